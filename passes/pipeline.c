@@ -1,0 +1,77 @@
+#include "passes/pipeline.h"
+
+extern const Pass dead_code_pass __attribute__((weak));
+extern const Pass tf_inline_calls_pass __attribute__((weak));
+extern const Pass branch_fold_pass __attribute__((weak));
+extern const Pass loop_sliced_input_pass __attribute__((weak));
+extern const Pass loop_plain_input_pass __attribute__((weak));
+extern const Pass drop_control_inputs_pass __attribute__((weak));
+extern const Pass batch_to_space_normalize_pass __attribute__((weak));
+extern const Pass rank_decompose_pass __attribute__((weak));
+extern const Pass tf_lower_pass __attribute__((weak));
+extern const Pass onnx_lower_pass __attribute__((weak));
+extern const Pass fold_constants_pass __attribute__((weak));
+extern const Pass identity_removal_pass __attribute__((weak));
+extern const Pass shape_simplify_pass __attribute__((weak));
+extern const Pass batchnorm_decompose_pass __attribute__((weak));
+extern const Pass common_subexpressions_pass __attribute__((weak));
+extern const Pass transpose_sinking_pass __attribute__((weak));
+extern const Pass reshape_merge_pass __attribute__((weak));
+extern const Pass dilated_conv_fusion_pass __attribute__((weak));
+extern const Pass pad_fusion_pass __attribute__((weak));
+extern const Pass l2norm_fusion_pass __attribute__((weak));
+extern const Pass mvn_fusion_pass __attribute__((weak));
+extern const Pass gelu_fusion_pass __attribute__((weak));
+extern const Pass mish_fusion_pass __attribute__((weak));
+extern const Pass hswish_fusion_pass __attribute__((weak));
+extern const Pass swish_fusion_pass __attribute__((weak));
+extern const Pass softmax_fusion_pass __attribute__((weak));
+extern const Pass attention_fusion_pass __attribute__((weak));
+extern const Pass leaky_relu_fusion_pass __attribute__((weak));
+extern const Pass clamp_fusion_pass __attribute__((weak));
+extern const Pass linear_merge_pass __attribute__((weak));
+extern const Pass conv_scale_fusion_pass __attribute__((weak));
+extern const Pass matmul_transpose_fusion_pass __attribute__((weak));
+extern const Pass reduce_merge_pass __attribute__((weak));
+extern const Pass final_folding_pass __attribute__((weak));
+
+const Pass *const builtin_passes[] = {
+    /* front */
+    &dead_code_pass,
+    &tf_inline_calls_pass,
+    &branch_fold_pass,
+    &loop_sliced_input_pass,
+    &loop_plain_input_pass,
+    &drop_control_inputs_pass,
+    &batch_to_space_normalize_pass,
+    &rank_decompose_pass,
+    &tf_lower_pass,
+    &onnx_lower_pass,
+    /* middle */
+    &fold_constants_pass,
+    &identity_removal_pass,
+    &shape_simplify_pass,
+    &batchnorm_decompose_pass,
+    &common_subexpressions_pass,
+    &transpose_sinking_pass,
+    &reshape_merge_pass,
+    &dilated_conv_fusion_pass,
+    &pad_fusion_pass,
+    &l2norm_fusion_pass,
+    &mvn_fusion_pass,
+    &gelu_fusion_pass,
+    &mish_fusion_pass,
+    &hswish_fusion_pass,
+    &swish_fusion_pass,
+    &softmax_fusion_pass,
+    &attention_fusion_pass,
+    &leaky_relu_fusion_pass,
+    &clamp_fusion_pass,
+    &linear_merge_pass,
+    &conv_scale_fusion_pass,
+    &matmul_transpose_fusion_pass,
+    /* back */
+    &reduce_merge_pass,
+    &final_folding_pass,
+    &(const Pass){0},
+};

@@ -1,0 +1,37 @@
+/* Why a fusion did not fire: the misses of a session, folded by cause and ranked. */
+#pragma once
+
+#include "src/inspect/session.h"
+
+typedef struct WhyQuery {
+    const char *pass; /* NULL for every fusion */
+    const char *node; /* NULL for the whole model; a name at any step */
+} WhyQuery;
+
+/* One cause, with every site at which it stops one pass. */
+typedef struct WhyEntry {
+    Miss miss; /* at the first site */
+    Node **sites;
+    size_t site_count;
+    const char *trial; /* a sentence on what forcing the rewrite does, once why_try has run */
+    double trial_error;
+} WhyEntry;
+
+typedef struct WhyReport {
+    Arena arena;
+    LIST(WhyEntry) entries; /* best first */
+    size_t *missed;         /* sites, for each stage of the pipeline */
+} WhyReport;
+
+/* Leaves the history where it was. Free the report either way. */
+bool why_explain(Session *session, WhyQuery query, const Progress *progress, WhyReport *report,
+                 Error *error);
+/* Applies the entry's rewrite despite its defect, on a fork of the history, and sets `trial`. */
+bool why_try(Session *session, WhyReport *report, WhyEntry *entry, const Progress *progress,
+             Error *error);
+void why_free(WhyReport *report);
+
+/* The entry as `graphstep why` prints it: several lines, with names made printable. */
+void why_print_entry(Text *text, const Session *session, const WhyEntry *entry);
+/* "11 of 12 fused", "all 12 fused", or "nothing like it in this model". */
+void why_print_count(Text *text, const Session *session, const WhyReport *report, int stage);
