@@ -1,0 +1,80 @@
+#include "src/formats/listing.h"
+
+#include <stdio.h>
+
+static void list_after_its_constants(Node *node, bool *listed, NodeList *list) {
+    for (int port = 0; port < node->input_count; port++) {
+        Node *producer = node_producer(node, port);
+        if (node_is(producer, "Const") && !listed[producer->id]) {
+            listed[producer->id] = true;
+            LIST_PUSH(list, producer);
+        }
+    }
+    LIST_PUSH(list, node);
+}
+
+void listing_order(const Graph *graph, bool *listed, NodeList *list) {
+    graph_list_parameters(graph, list);
+    FOR_EACH_NODE (node, graph) {
+        bool waits = node_is(node, "Const") ? node_is_read(node) : node_is(node, "Result");
+        if (!waits && !node_is(node, "Parameter"))
+            list_after_its_constants(node, listed, list);
+    }
+    NodeList results = {0};
+    graph_list_results(graph, &results);
+    for (size_t i = 0; i < results.count; i++)
+        list_after_its_constants(results.items[i], listed, list);
+    LIST_FREE(&results);
+}
+
+bool names_claim(NameSet *names, const char *name) {
+    void **slot = map_slot(&names->repeats, name);
+    if (*slot)
+        return false;
+    *slot = ARENA_NEW(&names->arena, size_t, 1);
+    return true;
+}
+
+const char *names_claim_like(NameSet *names, const char *name) {
+    if (names_claim(names, name))
+        return name;
+    size_t *repeats = map_get(&names->repeats, name);
+    for (;;) {
+        const char *candidate = arena_format(&names->arena, "%s_%zu", name, ++*repeats + 1);
+        if (names_claim(names, candidate))
+            return candidate;
+    }
+}
+
+void names_free(NameSet *names) {
+    map_free(&names->repeats);
+    arena_free(&names->arena);
+}
+
+const char **listing_name_nodes(const Model *model, NameSet *names,
+                                const char *(*clean)(Arena *arena, const char *name)) {
+    const char **by_id = ARENA_NEW(&names->arena, const char *, model->node_count);
+    NodeList nodes = {0}, repeated = {0};
+    graph_list_nodes(model->graph, &nodes);
+    for (size_t i = 0; i < nodes.count; i++) {
+        Node *node = nodes.items[i];
+        by_id[node->id] = clean ? clean(&names->arena, node->name) : node->name;
+        if (!node_is_model_output(node) && !names_claim(names, by_id[node->id]))
+            LIST_PUSH(&repeated, node);
+    }
+    for (size_t i = 0; i < repeated.count; i++)
+        by_id[repeated.items[i]->id] = names_claim_like(names, by_id[repeated.items[i]->id]);
+    LIST_FREE(&nodes);
+    LIST_FREE(&repeated);
+    return by_id;
+}
+
+void listing_append_exact_real(Text *text, double number) {
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    text_append(text, digits);
+}
