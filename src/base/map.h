@@ -23,5 +23,12 @@ NEVER_NULL void **map_slot_bytes(Map *map, const void *key, size_t length);
 void *map_get_number(const Map *map, uint64_t key);
 NEVER_NULL void **map_slot_number(Map *map, uint64_t key);
 
+/* For a table whose values are numbers; a cast to uintptr_t reads one back. */
+static inline void *map_number_as_value(uintptr_t number) {
+    return (void *)number; // NOLINT(performance-no-int-to-ptr): it is never dereferenced
+}
+
+/* Makes room for `count` keys in all. */
+void map_reserve(Map *map, size_t count);
 void map_free(Map *map);
 uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/arena.h"
+#include "src/base/error.h"
 
 typedef struct Text {
     char *characters;
@@ -22,6 +23,10 @@ void text_append_real(Text *text, double number);
 void text_append_printable(Text *text, const char *string);
 /* The same between double quotes, with \" and \\ too, as rules and text graphs spell strings. */
 void text_append_quoted(Text *text, const char *string);
+/* What the two above share: `quote`, unless it is 0, and backslashes are escaped as well. */
+void text_append_escaped(Text *text, const char *string, char quote);
+/* Breaks lines between words before column `width`, and indents the new ones by `indent`. */
+void text_append_wrapped(Text *text, const char *string, int indent, int width);
 /* Valid until the next change. */
 NEVER_NULL const char *text_string(const Text *text);
 void text_truncate(Text *text, size_t length);
@@ -33,6 +38,8 @@ static inline bool string_equal(const char *a, const char *b) {
     return a[0] == b[0] && strcmp(a, b) == 0;
 }
 
+/* The length of the character that the string starts with, or 0 if that is not valid UTF-8. */
+size_t utf8_decode(const char *string, uint32_t *code);
 bool string_starts_with(const char *string, const char *prefix);
 /* Ignores case, as file extensions do. */
 bool string_ends_with(const char *string, const char *suffix);
@@ -47,3 +54,5 @@ typedef struct Nearest {
 } Nearest;
 
 void nearest_consider(Nearest *nearest, const char *candidate);
+/* Always false: "there is no node 'x'; did you mean 'y'?", where `what` is "node". */
+bool nearest_fail(const Nearest *nearest, const char *what, Error *error);

@@ -16,7 +16,8 @@ typedef struct Constant Constant;
 typedef struct Recipe {
     const struct Node *node;
     int port;
-    int cost; /* evaluations that computing it takes, those of its inputs included */
+    int cost;    /* evaluations that computing it takes, those of its inputs included */
+    size_t work; /* elements that those evaluations read and write */
     const Constant **inputs;
 } Recipe;
 
@@ -43,6 +44,10 @@ size_t constant_size(const Constant *constant);
 /* The one way to all of a constant's elements: aligns them and computes recipes. Free the array
  * afterwards. Several threads may call it at once. */
 bool constant_load(const Constant *constant, Array *out, Error *error);
+
+/* op_evaluate, on one constant for each input. */
+bool constants_evaluate(const struct Node *node, const Constant *const *constants, Array *outputs,
+                        Error *error);
 
 /* Single elements, of a constant that has `bytes`. */
 double constant_real(const Constant *constant, size_t index);

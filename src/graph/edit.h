@@ -55,6 +55,8 @@ NodeSpec node_spec(const Node *node);
 /* A node like `node` on other inputs, with a name derived from the root's. */
 NEVER_NULL Node *edit_add_like(Edit *edit, const Node *node, Tensors inputs);
 NEVER_NULL Tensor *edit_add_constant(Edit *edit, const Constant *constant);
+/* What to hand back in place of a tensor, once the edit has failed. */
+NEVER_NULL Tensor *edit_placeholder(Edit *edit);
 /* For bodies; assemble_graph gives an empty one. `name` may be NULL. */
 NEVER_NULL Node *edit_add_parameter(Edit *edit, const char *name, ElementType type,
                                     const Shape *shape);

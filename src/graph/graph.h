@@ -76,6 +76,8 @@ struct Node {
     const Attribute *attributes;
     int attribute_count;
     int version; /* of an opaque node: its ONNX opset, or the number in an IR layer's opset */
+    const Attribute *remarks; /* what its file says of it besides its meaning; for writers only */
+    int remark_count;
     const Body *bodies;
     Node **controls; /* TensorFlow's control inputs. They may name nodes that are gone. */
     int body_count, control_count;
@@ -107,6 +109,10 @@ static inline bool node_is(const Node *node, const char *op) {
     return node && string_equal(node->op->name, op);
 }
 
+static inline bool node_is_const(const Node *node) {
+    return node && !node->input_count && node_is(node, "Const");
+}
+
 static inline bool node_has_trait(const Node *node, unsigned traits) {
     return (node->op->traits & traits) != 0;
 }
@@ -128,6 +134,10 @@ static inline int input_port(const Input *input) {
 /* Alive, and not inside the body of a node that is gone. */
 bool node_is_present(const Node *node);
 bool node_is_read(const Node *node);
+/* Whether it is a Parameter or a Result. */
+bool node_is_end(const Node *node);
+/* Whether the two compute the same from the same inputs. Nodes with bodies never do. */
+bool node_same_operation(const Node *a, const Node *b);
 /* Its origin's name: what the user's file calls it. */
 const char *node_source_name(const Node *node);
 /* A copy of its input tensors, in the model's arena. */

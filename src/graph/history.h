@@ -17,12 +17,16 @@ typedef struct History {
     LIST(JournalEntry) journal;
     LIST(Rewrite) rewrites; /* items[n - 1] leads to step n */
     size_t step;
+    int fork_count;
 } History;
 
 size_t history_last_step(const Model *model);
 /* The rewrite that leads to `step`, which is at least 1. */
 const Rewrite *history_rewrite(const Model *model, size_t step);
 void history_seek(Model *model, size_t step);
+
+/* Whether the node is alive at that step, whichever the current one is. */
+bool node_exists_at(const Node *node, size_t step);
 
 /* An input that reads another tensor afterwards. */
 typedef struct Rewiring {

@@ -21,7 +21,11 @@ struct Model {
 
     OpFamilies families;
     Map ops; /* name to OpEntry */
+    Map ops_by_address;
     LIST(struct OpEntry *) op_entries;
+    const Op *const_op;
+    Map files_by_path;
+    Error edit_error;
     Map expressions; /* the parsed form of the strings given to BUILD */
 };
 
@@ -42,6 +46,9 @@ void model_list_nodes(Model *model, const char *ops, NodeList *list);
 /* The same for the ops that `wanted` accepts. */
 void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *context),
                          const void *context, NodeList *list);
+/* Whether it has had a node of such an op at any step. */
+bool model_has_used_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
+                       const void *context);
 /* A present node by its name, or by a tensor's. Otherwise NULL, and the error offers the nearest.
  */
 Node *model_find_node(const Model *model, const char *name, Error *error);

@@ -90,3 +90,5 @@ void op_count_ports(const char *ports, int *least, int *most);
  * never borrow from the inputs. The error gives the cause only. Safe on several threads. */
 bool op_evaluate(const Node *node, const Array *inputs, Array *outputs, Error *error);
 bool op_can_evaluate(const Op *op);
+/* Opaque, and not an unknown layer of IR, which could be written back. */
+bool op_is_of_framework(const Op *op);

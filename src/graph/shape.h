@@ -43,6 +43,9 @@ bool shape_absorbs(const Shape *shape, const Shape *operand);
 /* Turns an axis that may count from the end into 0 .. rank - 1, or fails. */
 bool axis_normalise(int64_t axis, int rank, int *out, Error *error);
 
+/* The axes in rising order, and how many they are. */
+int axes_list(AxisSet axes, int64_t list[MAX_RANK]);
+
 /* "[batch,3,224]", or "[...]" if the rank is unknown. */
 void shape_print(Text *text, const Symbols *symbols, const Shape *shape);
 
@@ -52,3 +55,5 @@ typedef struct Label {
 } Label;
 
 Label shape_label(const Symbols *symbols, const Shape *shape);
+/* Cuts the text to fit, and frees it. */
+Label label_from_text(Text *text);

@@ -20,3 +20,5 @@ typedef enum Purpose {
 UnsupportedList unsupported_list(Model *model, Purpose purpose);
 /* Fails, with the file's name and the whole list, unless that is empty. */
 bool unsupported_require_none(Model *model, Purpose purpose, Error *error);
+/* "onnx.Foo, node head/foo: this op is not supported". */
+void unsupported_print(Text *text, const Unsupported *entry);

@@ -25,8 +25,10 @@ typedef struct Scope {
 } Scope;
 
 Value build_value(Edit *edit, const Expression *expression, const Scope *scope);
-/* `source` must outlive the model, which keeps its parsed form. */
+/* The model keeps the parsed form of each source. */
 NEVER_NULL Tensor *build_tensor(Edit *edit, const char *source, const Scope *scope);
+/* Numbers as a scalar or a vector: of `type`, or of their own if that is unknown. */
+const Constant *constant_from_value(Arena *arena, Value value, ElementType type, Error *error);
 /* A tensor as it is; anything else as a Const, of `type` unless that is unknown. */
 NEVER_NULL Tensor *build_operand(Edit *edit, Value value, ElementType type);
 

@@ -41,6 +41,7 @@ typedef struct Pass {
 
 struct PassRun {
     Model *model;
+    const Pass *pass;
     int index; /* in the pipeline */
     const Progress *progress;
     MissList *misses;

@@ -11,6 +11,10 @@ enum {
     EXIT_BAD_USAGE = 2
 };
 
+enum {
+    HELP_WIDTH = 80
+}; /* of prose that a command prints */
+
 typedef struct Option {
     const char *name;
     const char *argument; /* its name in the help; NULL for a flag */
@@ -29,7 +33,7 @@ typedef struct Arguments {
     bool json;
     char **operands;
     int operand_count;
-    LIST(GivenOption) given;  /* the command's own options, in the order given */
+    LIST(GivenOption) given;  /* the options, in the order given */
     const Progress *progress; /* draws on stderr, if that is a terminal and the work is slow */
 } Arguments;
 
@@ -50,6 +54,8 @@ const char *arguments_option(const Arguments *arguments, const char *name);
 
 /* Opens the model of the first operand. On failure it prints the error and returns NULL. */
 Session *command_open(const Arguments *arguments);
+/* Prints a message on stderr, made printable. */
+void command_say(const char *message);
 /* Prints the error on stderr, made printable, and returns EXIT_BAD_INPUT. */
 int command_fail(const Error *error);
 /* Prints the message and a pointer to --help, and returns EXIT_BAD_USAGE. */

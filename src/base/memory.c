@@ -1,0 +1,20 @@
+#include "src/base/memory.h"
+
+#include <stdio.h>
+
+static void *require_memory(void *memory) {
+    if (!memory) {
+        fputs("graphstep: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+void *memory_allocate(size_t count, size_t size) {
+    return require_memory(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t size) {
+    *capacity = *capacity ? 2 * *capacity : 8;
+    return require_memory(reallocarray(items, *capacity, size));
+}
