@@ -10,8 +10,6 @@ __attribute__((weak)) bool cut_model(Model *model, const char *input, const char
                                      void *context, Error *error);
 __attribute__((weak)) bool dumps_is_folder(const char *path);
 __attribute__((weak)) bool dumps_load(Session *session, const Progress *progress, Error *error);
-#pragma weak formats_read
-#pragma weak text_graph_read
 
 static const char *copy_option(Arena *arena, const char *string) {
     return string && *string ? arena_string(arena, string) : NULL;
