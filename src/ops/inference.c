@@ -20,6 +20,13 @@ bool infer_output(Inference *inference, ElementType type, const Shape *shape) {
     return infer_output_at(inference, 0, type, shape);
 }
 
+bool infer_unknown_dims(Inference *inference, int rank) {
+    if (rank > MAX_RANK)
+        return error_set(inference->error, "the output would have more than %d axes", MAX_RANK);
+    Shape shape = shape_of_rank(MAX(rank, RANK_UNKNOWN));
+    return infer_output(inference, inference->inputs[0]->type, &shape);
+}
+
 void infer_elements(Inference *inference, const Dim *elements, int count) {
     if (inference->symbols && count > 0)
         inference->outputs[0]->elements =

@@ -29,6 +29,8 @@ bool infer_like_input(Inference *inference);
  * kernel whose inference ends in this finds its output allocated. */
 bool infer_output(Inference *inference, ElementType type, const Shape *shape);
 bool infer_output_at(Inference *inference, int port, ElementType type, const Shape *shape);
+/* Output 0 has the type of input 0, and this rank; a negative one is unknown. */
+bool infer_unknown_dims(Inference *inference, int rank);
 /* Gives output 0 a copy of these elements, one for each that its shape has. */
 void infer_elements(Inference *inference, const Dim *elements, int count);
 
