@@ -136,21 +136,12 @@ static Dim not_equal_symbolic(Symbols *symbols, const Dim *operands) {
     return dim_subtract(symbols, 1, equal_symbolic(symbols, operands));
 }
 
-/* The operand that is never the greater, or -1. */
-static int find_lesser(Symbols *symbols, const Dim *operands) {
-    if (less_equal_symbolic(symbols, operands) == 1)
-        return 0;
-    return greater_equal_symbolic(symbols, operands) == 1 ? 1 : -1;
-}
-
 static Dim maximum_symbolic(Symbols *symbols, const Dim *operands) {
-    int lesser = find_lesser(symbols, operands);
-    return lesser < 0 ? DIM_UNKNOWN : operands[1 - lesser];
+    return dim_maximum(symbols, operands[0], operands[1]);
 }
 
 static Dim minimum_symbolic(Symbols *symbols, const Dim *operands) {
-    int lesser = find_lesser(symbols, operands);
-    return lesser < 0 ? DIM_UNKNOWN : operands[lesser];
+    return dim_minimum(symbols, operands[0], operands[1]);
 }
 
 static Dim select_symbolic(Symbols *symbols, const Dim *operands) {

@@ -200,6 +200,25 @@ int evaluation_axis(const Evaluation *evaluation, int port) {
                                  evaluation->inputs[0].shape.rank);
 }
 
+int node_choice(const Node *node, const char *attribute) {
+    const AttributeSpec *spec = node->op->attributes;
+    while (!string_equal(spec->name, attribute))
+        spec++;
+    const char *value = node_string(node, attribute, ""), *word = spec->choices;
+    for (int position = 0;; position++) {
+        size_t length = strcspn(word, "|");
+        if (!word[length] || (strncmp(word, value, length) == 0 && !value[length]))
+            return position;
+        word += length + 1;
+    }
+}
+
+Dim dim_list_item(const DimList *list, int index, Dim absent) {
+    return list->count == LIST_UNKNOWN ? DIM_UNKNOWN
+           : index < list->count       ? list->items[index]
+                                       : absent;
+}
+
 bool dim_list_is_known(const DimList *list) {
     for (int i = 0; i < list->count; i++)
         if (!dim_is_number(list->items[i]))
@@ -228,6 +247,14 @@ bool shape_append(Shape *shape, Dim dim, Error *error) {
 bool shape_append_range(Shape *shape, const Shape *from, int first, int end, Error *error) {
     for (int axis = first; axis < end; axis++)
         if (!shape_append(shape, from->dims[axis], error))
+            return false;
+    return true;
+}
+
+bool shape_from_list(const DimList *list, Shape *shape, Error *error) {
+    *shape = list->count == LIST_UNKNOWN ? SHAPE_UNKNOWN : SHAPE_SCALAR;
+    for (int i = 0; i < list->count; i++)
+        if (!shape_append(shape, list->items[i], error))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/graph/graph.h"
+#include "src/ops/sizes.h"
 
 enum {
     AXIS_UNKNOWN = -1,
@@ -63,10 +64,15 @@ DimList evaluation_list(const Evaluation *evaluation, int port);
 /* In a kernel: an axis of input 0 that infer_axis has accepted. */
 int evaluation_axis(const Evaluation *evaluation, int port);
 
+/* The position of a string attribute's value among its row's choices. */
+int node_choice(const Node *node, const char *attribute);
+
+Dim dim_list_item(const DimList *list, int index, Dim absent);
 bool dim_list_is_known(const DimList *list);
 /* Of a list that is known. An axis may repeat. */
 bool dim_list_axes(const DimList *list, int rank, AxisSet *axes, Error *error);
-/* Fails past MAX_RANK. */
+/* These three fail past MAX_RANK. */
+bool shape_from_list(const DimList *list, Shape *shape, Error *error);
 bool shape_append(Shape *shape, Dim dim, Error *error);
 bool shape_append_range(Shape *shape, const Shape *from, int first, int end, Error *error);
 

@@ -3,41 +3,8 @@
 
 #include "src/ops/inference.h"
 #include "src/ops/lane.h"
+#include "src/ops/monoid.h"
 #include "src/ops/walk.h"
-
-/* Sets totals[i] from itself and values[i]. */
-typedef void Combine(void *restrict totals, const void *restrict values, int64_t count);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): Type is a type
-#define COMBINE(name, Type, formula)                                                               \
-    static void name(void *restrict totals, const void *restrict values, int64_t count) {          \
-        for (int64_t i = 0; i < count; i++) {                                                      \
-            Type total = ((Type *)totals)[i], x = ((const Type *)values)[i];                       \
-            ((Type *)totals)[i] = (formula);                                                       \
-        }                                                                                          \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
-COMBINE(sum_reals, double, total + x)
-COMBINE(sum_naturals, uint64_t, total + x)
-COMBINE(product_reals, double, (total) * (x))
-COMBINE(product_naturals, uint64_t, (total) * (x))
-COMBINE(max_reals, double, (total > x) | (isnan(total) != 0) ? total : x)
-COMBINE(max_integers, int64_t, MAX(total, x))
-COMBINE(max_naturals, uint64_t, MAX(total, x))
-COMBINE(min_reals, double, (total < x) | (isnan(total) != 0) ? total : x)
-COMBINE(min_integers, int64_t, MIN(total, x))
-COMBINE(min_naturals, uint64_t, MIN(total, x))
-
-typedef struct Monoid {
-    Combine *reals, *integers, *naturals;
-    double neutral;
-} Monoid;
-
-static const Monoid sum = {sum_reals, sum_naturals, sum_naturals, 0};
-static const Monoid product = {product_reals, product_naturals, product_naturals, 1};
-static const Monoid maximum = {max_reals, max_integers, max_naturals, -INFINITY};
-static const Monoid minimum = {min_reals, min_integers, min_naturals, INFINITY};
 
 typedef struct Reduction {
     Domain domain;
@@ -86,7 +53,7 @@ static bool reduction_infer(Inference *inference) {
     Shape shape = reduce_shape(&data->shape, axes, keeps);
     if (!infer_output(inference, data->type, &shape))
         return false;
-    if (reduction->monoid == &product)
+    if (reduction->monoid == &monoid_product)
         multiply_symbolic_elements(inference);
     return true;
 }
@@ -98,12 +65,6 @@ typedef struct Totals {
     Combine *combine;
     int split; /* the outermost axis that is not reduced, or -1: threads share out this one */
 } Totals;
-
-static Combine *choose_combine(const Monoid *monoid, ElementType lane) {
-    return lane == TYPE_F64   ? monoid->reals
-           : lane == TYPE_I64 ? monoid->integers
-                              : monoid->naturals;
-}
 
 static void raise_to_norm(LaneBuffer *buffer, int64_t count, ElementType lane, int norm) {
     if (lane == TYPE_F64 && norm != 0)
@@ -145,39 +106,12 @@ static void reduce_range(void *context, int64_t first, int64_t end) {
     walk_range(&walk, 0, walk_count(&walk), reduce_row, context);
 }
 
-static int64_t neutral_integer(double neutral, ElementType type) {
-    const ElementInfo *info = element_info(type);
-    if (!isinf(neutral))
-        return (int64_t)neutral;
-    if (type == TYPE_BOOLEAN)
-        return neutral > 0;
-    uint64_t highest = UINT64_MAX >> (64 - info->bits + info->is_signed);
-    return (int64_t)(neutral > 0 ? highest : info->is_signed ? ~highest : 0);
-}
-
-static void start_totals(Totals *totals) {
-    double neutral = totals->reduction->monoid->neutral;
-    bool is_real = totals->array.type == TYPE_F64;
-    int64_t integer = is_real ? 0 : neutral_integer(neutral, totals->data->type);
-    for (size_t i = 0, count = array_count(&totals->array); i < count; i++)
-        if (is_real)
-            ((double *)totals->array.data)[i] = neutral;
-        else
-            ((int64_t *)totals->array.data)[i] = integer;
-}
-
 static void finish_totals(Totals *totals, int64_t count, int64_t terms) {
     double *reals = totals->array.data;
-    int64_t *integers = totals->array.data;
-    ElementType lane = totals->array.type;
     for (int64_t i = 0; i < count && totals->reduction->norm == 2; i++)
         reals[i] = sqrt(reals[i]);
     for (int64_t i = 0; i < count && totals->reduction->is_mean; i++)
-        if (lane == TYPE_F64)
-            reals[i] /= (double)terms;
-        else if (terms > 0)
-            integers[i] =
-                lane == TYPE_I64 ? integers[i] / terms : (int64_t)((uint64_t)integers[i] / terms);
+        total_divide(&totals->array, i, terms);
 }
 
 static bool reduction_evaluate(Evaluation *evaluation) {
@@ -194,12 +128,12 @@ static bool reduction_evaluate(Evaluation *evaluation) {
     ElementType lane = totals.reduction->norm == 2 ? TYPE_F64 : lane_of(totals.data->type);
     if (!array_allocate(&totals.array, lane, &shape, evaluation->error))
         return false;
-    totals.combine = choose_combine(totals.reduction->monoid, lane);
+    totals.combine = monoid_combine(totals.reduction->monoid, lane);
     for (int axis = shape.rank - 1; axis >= 0; axis--)
         if (shape.dims[axis] > 1)
             totals.split = axis;
     int64_t parts = totals.split < 0 ? 1 : shape.dims[totals.split];
-    start_totals(&totals);
+    monoid_start(totals.reduction->monoid, totals.data->type, &totals.array, 0, count);
     if (elements > 0)
         parallel_ranges(parts, elements / parts, reduce_range, &totals);
     finish_totals(&totals, count, elements / count);
@@ -210,6 +144,8 @@ static bool reduction_evaluate(Evaluation *evaluation) {
 
 static bool cumsum_infer(Inference *inference) {
     int axis;
+    if (element_info(inference->inputs[0]->type)->bits == 4)
+        return infer_refuse(inference, 0, "must not be of a packed type");
     return infer_check_domain(inference, 0, DOMAIN_NUMBERS) &&
            infer_check_rank(inference, 0, 1, MAX_RANK) &&
            (inference->input_count == 1 ||
@@ -230,7 +166,7 @@ static void accumulate_lines(Evaluation *evaluation, Sections sections, int64_t 
         if (exclusive)
             lane_store(evaluation->outputs, at, count, lane, &totals);
         lane_load(evaluation->inputs, at, count, lane, &values);
-        choose_combine(&sum, lane)(&totals, &values, count);
+        monoid_combine(&monoid_sum, lane)(&totals, &values, count);
         if (!exclusive)
             lane_store(evaluation->outputs, at, count, lane, &totals);
     }
@@ -256,15 +192,18 @@ static bool cumsum_evaluate(Evaluation *evaluation) {
     }
 
 const Op reduction_ops[] = {
-    REDUCTION("ReduceSum", 1, "The sum along axes", DOMAIN_NUMBERS, &sum),
-    REDUCTION("ReduceProd", 1, "The product along axes", DOMAIN_NUMBERS, &product),
-    REDUCTION("ReduceMax", 1, "The greatest element along axes", DOMAIN_ANY, &maximum),
-    REDUCTION("ReduceMin", 1, "The least element along axes", DOMAIN_ANY, &minimum),
-    REDUCTION("ReduceMean", 1, "The mean along axes", DOMAIN_NUMBERS, &sum, .is_mean = true),
-    REDUCTION("ReduceLogicalAnd", 1, "Whether all are true along axes", DOMAIN_BOOLEANS, &minimum),
-    REDUCTION("ReduceLogicalOr", 1, "Whether any is true along axes", DOMAIN_BOOLEANS, &maximum),
-    REDUCTION("ReduceL1", 4, "The sum of absolute values along axes", DOMAIN_NUMBERS, &sum, 1),
-    REDUCTION("ReduceL2", 4, "The Euclidean length along axes", DOMAIN_NUMBERS, &sum, 2),
+    REDUCTION("ReduceSum", 1, "The sum along axes", DOMAIN_NUMBERS, &monoid_sum),
+    REDUCTION("ReduceProd", 1, "The product along axes", DOMAIN_NUMBERS, &monoid_product),
+    REDUCTION("ReduceMax", 1, "The greatest element along axes", DOMAIN_ANY, &monoid_maximum),
+    REDUCTION("ReduceMin", 1, "The least element along axes", DOMAIN_ANY, &monoid_minimum),
+    REDUCTION("ReduceMean", 1, "The mean along axes", DOMAIN_NUMBERS, &monoid_sum, .is_mean = true),
+    REDUCTION("ReduceLogicalAnd", 1, "Whether all are true along axes", DOMAIN_BOOLEANS,
+              &monoid_minimum),
+    REDUCTION("ReduceLogicalOr", 1, "Whether any is true along axes", DOMAIN_BOOLEANS,
+              &monoid_maximum),
+    REDUCTION("ReduceL1", 4, "The sum of absolute values along axes", DOMAIN_NUMBERS, &monoid_sum,
+              1),
+    REDUCTION("ReduceL2", 4, "The Euclidean length along axes", DOMAIN_NUMBERS, &monoid_sum, 2),
     {"CumSum", "opset3", "The running sum along an axis", "data axis:i64?", NULL,
      ATTRIBUTES({"exclusive", VALUE_BOOLEAN, "false"}, {"reverse", VALUE_BOOLEAN, "false"}), 0,
      cumsum_infer, cumsum_evaluate},

@@ -2,14 +2,6 @@
 #include "src/ops/copy.h"
 #include "src/ops/inference.h"
 
-static bool shape_from_list(const DimList *list, Shape *shape, Error *error) {
-    *shape = list->count == LIST_UNKNOWN ? SHAPE_UNKNOWN : SHAPE_SCALAR;
-    for (int i = 0; i < list->count; i++)
-        if (!shape_append(shape, list->items[i], error))
-            return false;
-    return true;
-}
-
 static Dim product_without(Symbols *symbols, const Shape *shape, AxisSet left_out) {
     Shape rest = *shape;
     for (int axis = 0; axis < shape->rank; axis++)

@@ -4,6 +4,7 @@
 #include "src/ops/copy.h"
 #include "src/ops/inference.h"
 
+/* In the order of Pad's modes. */
 typedef enum Border {
     BORDER_CONSTANT,
     BORDER_EDGE,
@@ -99,17 +100,8 @@ static void shift_array(Shift *shift) {
         parallel_ranges(sections.outer, sections.middle * sections.inner, shift_lines, shift);
 }
 
-static Border pad_border(const Node *node) {
-    static const char *const names[] = {"constant", "edge", "reflect", "symmetric"};
-    Border border = BORDER_SYMMETRIC;
-    while (border > BORDER_CONSTANT &&
-           !string_equal(names[border], node_string(node, "pad_mode", "")))
-        border--;
-    return border;
-}
-
 static bool check_padding(Inference *inference, int axis, Dim size, Dim padding) {
-    Border border = pad_border(inference->node);
+    Border border = node_choice(inference->node, "pad_mode");
     if (!dim_is_number(padding))
         return true;
     if (padding > MAX_ELEMENTS || padding < -MAX_ELEMENTS)
@@ -149,7 +141,7 @@ static bool pad_infer(Inference *inference) {
 static bool pad_evaluate(Evaluation *evaluation) {
     Shift shift = {evaluation->outputs, evaluation->inputs,
                    evaluation->input_count > 3 ? &evaluation->inputs[3] : NULL,
-                   pad_border(evaluation->node)};
+                   node_choice(evaluation->node, "pad_mode")};
     DimList pads = evaluation_list(evaluation, 1);
     for (int axis = 0; axis < pads.count; axis++)
         shift.by[axis] = pads.items[axis];

@@ -20,10 +20,6 @@ typedef struct Slicing {
     Shape shape;
 } Slicing;
 
-static bool never_exceeds(Symbols *symbols, Dim a, Dim b) {
-    return dim_never_negative(symbols, dim_subtract(symbols, b, a));
-}
-
 /* A bound as a position from `low` to size + low, where low is 0 forwards and -1 backwards.
  * Exporters write "to the end" as the largest i32 or i64. */
 static Dim place_bound(Symbols *symbols, Dim bound, Dim size, Dim low) {
@@ -37,12 +33,11 @@ static Dim place_bound(Symbols *symbols, Dim bound, Dim size, Dim low) {
     if (bound == 0 && low == 0)
         return 0;
     if (dim_never_negative(symbols, bound))
-        return never_exceeds(symbols, bound, high)   ? bound
-               : never_exceeds(symbols, high, bound) ? high
-                                                     : DIM_UNKNOWN;
+        return dim_minimum(symbols, bound, high);
     Dim position = dim_add(symbols, size, bound);
-    return never_exceeds(symbols, bound, -1) && never_exceeds(symbols, low, position) ? position
-                                                                                      : DIM_UNKNOWN;
+    return dim_never_exceeds(symbols, bound, -1) && dim_never_exceeds(symbols, low, position)
+               ? position
+               : DIM_UNKNOWN;
 }
 
 static bool cut_axis(Slicing *slicing, int axis, Dim begin, Dim end, Dim step) {
@@ -54,21 +49,11 @@ static bool cut_axis(Slicing *slicing, int axis, Dim begin, Dim end, Dim step) {
     if (!dim_is_number(step))
         return true;
     Dim size = slicing->data->dims[axis], low = step < 0 ? -1 : 0;
-    Dim stride = step < -INT64_MAX ? INT64_MAX : llabs(step);
     Dim start = place_bound(symbols, begin, size, low), stop = place_bound(symbols, end, size, low);
     Dim span = step > 0 ? dim_subtract(symbols, stop, start) : dim_subtract(symbols, start, stop);
     cut->start = start;
-    if (dim_is_number(span))
-        cut->length = span > 0 ? (span - 1) / stride + 1 : 0;
-    else if (dim_never_negative(symbols, span))
-        cut->length = dim_divide(symbols, dim_add(symbols, span, stride - 1), stride);
+    cut->length = dim_count_steps(symbols, span, step);
     return true;
-}
-
-static Dim item_or(const DimList *list, int index, Dim absent) {
-    return list->count == LIST_UNKNOWN ? DIM_UNKNOWN
-           : index < list->count       ? list->items[index]
-                                       : absent;
 }
 
 /* How many axes the slice names, or LIST_UNKNOWN. */
@@ -94,14 +79,14 @@ static bool plan_slice(Slicing *slicing, int count) {
         return true;
     slicing->shape = *slicing->data;
     for (int i = 0, axis; i < count; i++) {
-        if (!axis_normalise(item_or(&slicing->axes, i, i), slicing->data->rank, &axis,
+        if (!axis_normalise(dim_list_item(&slicing->axes, i, i), slicing->data->rank, &axis,
                             slicing->error))
             return false;
         if (axes_contain(seen, axis))
             return error_set(slicing->error, "axis %d is sliced twice", axis);
         seen |= 1U << axis;
-        if (!cut_axis(slicing, axis, item_or(&slicing->begin, i, 0), item_or(&slicing->end, i, 0),
-                      item_or(&slicing->steps, i, 1)))
+        if (!cut_axis(slicing, axis, dim_list_item(&slicing->begin, i, 0),
+                      dim_list_item(&slicing->end, i, 0), dim_list_item(&slicing->steps, i, 1)))
             return false;
         slicing->shape.dims[axis] = slicing->cuts[axis].length;
     }
@@ -115,7 +100,8 @@ static bool is_masked(const Slicing *slicing, const char *name, int entry) {
 
 static bool plan_single_index(Slicing *slicing, int entry, int axis) {
     Dim size = slicing->data->dims[axis];
-    Dim index = is_masked(slicing, "begin_mask", entry) ? 0 : item_or(&slicing->begin, entry, 0);
+    Dim index =
+        is_masked(slicing, "begin_mask", entry) ? 0 : dim_list_item(&slicing->begin, entry, 0);
     if (!dim_is_number(index) || !dim_is_number(size))
         return true;
     if (index < -size || index >= size)
@@ -126,10 +112,10 @@ static bool plan_single_index(Slicing *slicing, int entry, int axis) {
 }
 
 static bool plan_range(Slicing *slicing, int entry, int axis) {
-    Dim step = item_or(&slicing->steps, entry, 1), far = step > 0 ? INT64_MAX : INT64_MIN;
-    Dim begin =
-        is_masked(slicing, "begin_mask", entry) ? -1 - far : item_or(&slicing->begin, entry, 0);
-    Dim end = is_masked(slicing, "end_mask", entry) ? far : item_or(&slicing->end, entry, 0);
+    Dim step = dim_list_item(&slicing->steps, entry, 1), far = step > 0 ? INT64_MAX : INT64_MIN;
+    Dim begin = is_masked(slicing, "begin_mask", entry) ? -1 - far
+                                                        : dim_list_item(&slicing->begin, entry, 0);
+    Dim end = is_masked(slicing, "end_mask", entry) ? far : dim_list_item(&slicing->end, entry, 0);
     return cut_axis(slicing, axis, begin, end, step) &&
            shape_append(&slicing->shape, slicing->cuts[axis].length, slicing->error);
 }

@@ -7,17 +7,12 @@ enum {
     PARALLEL_JOBS = 4, /* fewer do not repay starting the threads */
 };
 
-/* The other dimensions of an empty array may have any product, which nothing then uses. */
-static int64_t wrapping_product(int64_t a, int64_t b) {
-    return (int64_t)((uint64_t)a * (uint64_t)b);
-}
-
 Strides strides_dense(const Shape *shape) {
     Strides strides = {{0}};
     int64_t stride = 1;
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
         strides.of[axis] = stride;
-        stride = wrapping_product(stride, shape->dims[axis]);
+        stride *= shape->dims[axis];
     }
     return strides;
 }
@@ -36,7 +31,7 @@ Sections shape_sections(const Shape *shape, int first, int end) {
         int64_t *size = axis < first ? &sections.outer
                         : axis < end ? &sections.middle
                                      : &sections.inner;
-        *size = wrapping_product(*size, shape->dims[axis]);
+        *size *= shape->dims[axis];
     }
     return sections;
 }
@@ -45,8 +40,7 @@ static bool continues_last_axis(const Walk *walk, int64_t size, const Offsets *s
     if (walk->rank == 0)
         return false;
     for (int operand = 0; operand < WALK_OPERANDS; operand++)
-        if (walk->strides[walk->rank - 1].of[operand] !=
-            wrapping_product(size, strides->of[operand]))
+        if (walk->strides[walk->rank - 1].of[operand] != size * strides->of[operand])
             return false;
     return true;
 }
@@ -56,7 +50,7 @@ void walk_add_axis(Walk *walk, int64_t size, Offsets strides) {
     if (size == 1 || walk->is_empty)
         return;
     if (continues_last_axis(walk, size, &strides))
-        size = wrapping_product(size, walk->sizes[--walk->rank]);
+        size *= walk->sizes[--walk->rank];
     walk->sizes[walk->rank] = size;
     walk->strides[walk->rank++] = strides;
 }
