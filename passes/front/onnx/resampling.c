@@ -1,0 +1,183 @@
+/* Resizing, and sampling at the points of a grid. */
+#include "passes/front/onnx/families.h"
+
+/* What an Interpolate node is to be given. */
+typedef struct Resizing {
+    Tensor *target; /* sizes or scales */
+    Tensor *axes;   /* NULL for all */
+    bool by_sizes;
+    const char *mode, *coordinates, *nearest;
+} Resizing;
+
+static bool is_given(const Tensor *tensor) {
+    return tensor && shape_count(&tensor->shape) != 0;
+}
+
+/* Whether the resizing is sure to leave this axis as it is. */
+static bool keeps_axis(const Resizing *resizing, const Tensor *data, int axis) {
+    Dim sizes[MAX_RANK];
+    const Constant *scales = resizing->target->constant;
+    if (resizing->by_sizes)
+        return tensor_dims(resizing->target, sizes, MAX_RANK) > axis &&
+               dim_same(sizes[axis], onnx_dim(data, axis));
+    return constant_is_small(scales) && scales->count > (size_t)axis &&
+           constant_real(scales, (size_t)axis) == 1;
+}
+
+static bool changes_leading_axes(const Resizing *resizing, const Tensor *data) {
+    AxisSet axes;
+    if (resizing->axes)
+        return !tensor_axes(resizing->axes, data->shape.rank, &axes) || (axes & 3) != 0;
+    return !keeps_axis(resizing, data, 0) || !keeps_axis(resizing, data, 1);
+}
+
+/* The runtime's fast linear mode handles the spatial axes only. */
+static void narrow_to_spatial_axes(Edit *edit, Resizing *resizing, const Tensor *data) {
+    int rank = data->shape.rank;
+    if (resizing->axes || rank < 3 || changes_leading_axes(resizing, data))
+        return;
+    resizing->axes = onnx_axis_range(edit, 2, rank);
+    resizing->target = BUILD(edit, "Gather($0, $1, 0)", resizing->target, resizing->axes);
+}
+
+static void interpolate(Lower *lower, Resizing *resizing) {
+    Edit *edit = lower->edit;
+    Tensor *data = lower_input(lower, 0);
+    narrow_to_spatial_axes(edit, resizing, data);
+    lower_finish(lower, BUILD(edit,
+                              "Interpolate($0, $1, $2, mode=$3, shape_calculation_mode=$4, "
+                              "coordinate_transformation_mode=$5, nearest_mode=$6, cube_coeff=$7)",
+                              data, resizing->target, resizing->axes, resizing->mode,
+                              resizing->by_sizes ? "sizes" : "scales", resizing->coordinates,
+                              resizing->nearest, node_real(lower->node, "cubic_coeff_a", -0.75)));
+}
+
+static const char *read_mode(Lower *lower) {
+    return onnx_choose(lower, "mode",
+                       SPELLINGS({"nearest", "nearest"}, {"linear", "linear_onnx"},
+                                 {"bilinear", "linear_onnx"}, {"cubic", "cubic"}));
+}
+
+/* Upsample, and Resize in opset 10. */
+static void lower_upsample(Lower *lower) {
+    const Value *scales = node_attribute(lower->node, "scales");
+    Resizing resizing = {
+        .target = scales ? build_operand(lower->edit, *scales, TYPE_F32) : lower_input(lower, 1),
+        .mode = read_mode(lower),
+        .coordinates = "asymmetric",
+        .nearest = "simple",
+    };
+    if (resizing.target)
+        interpolate(lower, &resizing);
+    else
+        onnx_refuse_attribute(lower, "scales");
+}
+
+/* With its weights outside the image left out, ONNX's antialiasing is that of Pillow. */
+static void read_filter(Lower *lower, Resizing *resizing) {
+    if (string_equal(resizing->mode, "nearest"))
+        return;
+    bool is_cubic = string_equal(resizing->mode, "cubic");
+    if (!onnx_flag(lower, "antialias", false)) {
+        if (is_cubic)
+            onnx_require_attribute(lower, "exclude_outside", 0);
+        return;
+    }
+    const Tensor *data = lower_input(lower, 0);
+    if (!onnx_flag(lower, "exclude_outside", false) || !resizing->by_sizes ||
+        !string_equal(resizing->coordinates, "half_pixel") || data->shape.rank != 4 ||
+        changes_leading_axes(resizing, data))
+        onnx_refuse_attribute(lower, "antialias");
+    resizing->mode = is_cubic ? "bicubic_pillow" : "bilinear_pillow";
+}
+
+static void lower_resize(Lower *lower) {
+    bool by_sizes = is_given(lower_input(lower, 3));
+    Resizing resizing = {
+        .target = lower_input(lower, by_sizes ? 3 : 2),
+        .axes = onnx_list_operand(lower, 4, "axes"),
+        .by_sizes = by_sizes,
+        .mode = read_mode(lower),
+        .coordinates = onnx_choose(
+            lower, "coordinate_transformation_mode",
+            SPELLINGS({"half_pixel", "half_pixel"}, {"pytorch_half_pixel", "pytorch_half_pixel"},
+                      {"align_corners", "align_corners"}, {"asymmetric", "asymmetric"},
+                      {"tf_half_pixel_for_nn", "tf_half_pixel_for_nn"})),
+        .nearest = onnx_choose(lower, "nearest_mode",
+                               SPELLINGS({"round_prefer_floor", "round_prefer_floor"},
+                                         {"round_prefer_ceil", "round_prefer_ceil"},
+                                         {"floor", "floor"}, {"ceil", "ceil"})),
+    };
+    int rank;
+    if (!is_given(resizing.target)) {
+        edit_fail(lower->edit, "it has neither scales nor sizes");
+        return;
+    }
+    if (by_sizes)
+        onnx_choose(lower, "keep_aspect_ratio_policy", SPELLINGS({"stretch", ""}));
+    if (resizing.axes && lower_rank(lower, lower_input(lower, 0), &rank))
+        resizing.axes = onnx_positive_axes(lower->edit, resizing.axes, rank);
+    /* Where a scale gives a fractional size, ONNX's reference aligns the corners to that, and
+     * ONNX Runtime and PyTorch to the whole size. Exporters write constants and mean the latter. */
+    if (!by_sizes && !resizing.target->constant &&
+        string_equal(resizing.coordinates, "align_corners"))
+        edit_fail(lower->edit, "align_corners is not supported with scales that are not constant");
+    read_filter(lower, &resizing);
+    interpolate(lower, &resizing);
+}
+
+static void lower_grid_sample(Lower *lower) {
+    const char *mode =
+        onnx_choose(lower, "mode",
+                    SPELLINGS({"linear", "bilinear"}, {"bilinear", "bilinear"}, {"cubic", "bicubic"},
+                              {"bicubic", "bicubic"}, {"nearest", "nearest"}));
+    lower_finish(lower,
+                 BUILD(lower->edit, "GridSample($0, $1, align_corners=$2, mode=$3, padding_mode=$4)",
+                       lower_input(lower, 0), lower_input(lower, 1),
+                       onnx_flag(lower, "align_corners", false), mode,
+                       node_string(lower->node, "padding_mode", "zeros")));
+}
+
+/* Where the cells along one axis lie, between -1 and 1. */
+static Tensor *cell_centres(Lower *lower, Tensor *size) {
+    Edit *edit = lower->edit;
+    Tensor *steps = BUILD(edit, "Multiply(Range(i64(0), $0, i64(1), output_type=f32), 2)", size);
+    return BUILD(edit,
+                 onnx_flag(lower, "align_corners", false)
+                     ? "Subtract(Divide($0, Maximum(Subtract($1, 1), 1)), 1)"
+                     : "Subtract(Divide(Add($0, 1), $1), 1)",
+                 steps, lower_convert(edit, size, TYPE_F32));
+}
+
+/* The sum of theta's columns, each but the last weighted by one coordinate, x first. */
+static void lower_affine_grid(Lower *lower) {
+    Edit *edit = lower->edit;
+    Tensor *theta = lower_input(lower, 0), *sizes = lower_input(lower, 1);
+    Dim rank = onnx_dim(sizes, 0);
+    if (rank != 4 && rank != 5) {
+        edit_fail(edit, "size must be known to have 4 or 5 elements");
+        return;
+    }
+    int count = (int)rank - 2;
+    Tensor *wide = BUILD(edit, "Unsqueeze($0, $1)", theta, onnx_axis_range(edit, 1, count + 1));
+    Tensor *grid = BUILD(edit, "Gather($0, $1, -1)", wide, count);
+    for (int column = 0; column < count; column++) {
+        int axis = count - column;
+        Tensor *centres = cell_centres(lower, BUILD(edit, "Gather($0, $1, 0)", sizes, axis + 1));
+        centres = onnx_along_axis(edit, lower_convert(edit, centres, theta->type), axis, count + 2);
+        grid = BUILD(edit, "Add($0, Multiply(Gather($1, $2, -1), $3))", grid, wide, column, centres);
+    }
+    lower_finish(lower, grid);
+}
+
+const Lowering onnx_resampling_lowerings[] = {
+    {"Upsample", NULL, "mode scales", lower_upsample, .inputs = 1, .since = 7},
+    {"Resize", NULL, "mode", lower_upsample, .inputs = 2},
+    {"Resize", NULL,
+     "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
+     "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
+     lower_resize, .inputs = 1, .since = 11},
+    {"GridSample", NULL, "align_corners mode padding_mode", lower_grid_sample, .inputs = 2},
+    {"AffineGrid", NULL, "align_corners", lower_affine_grid, .inputs = 2},
+    {0},
+};
