@@ -1,0 +1,96 @@
+#include "src/formats/tf/variables.h"
+
+#include "src/formats/tf/bundle.h"
+#include "src/formats/tf/nodes.h"
+
+#define VARIABLES "tf.VarHandleOp tf.VariableV2 tf.Variable"
+
+enum {
+    MAX_HOPS = 4 * MAX_BODY_DEPTH /* ends the walk in a cycle of Identities */
+};
+
+typedef struct Restorer {
+    Bundle bundle;
+    Map arguments; /* a called function's Parameter, by id, to the Input that the caller passes */
+} Restorer;
+
+static void index_arguments(Restorer *restorer, Node *call) {
+    for (int i = 0; i < call->bodies[0].input_count; i++) {
+        const PortLink *link = &call->bodies[0].inputs[i];
+        *map_slot_number(&restorer->arguments, link->inner->id) = &call->inputs[link->port];
+    }
+}
+
+/* Looks through Identities and out of calls. */
+static Tensor *find_source(const Restorer *restorer, Tensor *tensor) {
+    for (int hop = 0; hop < MAX_HOPS; hop++) {
+        const Node *producer = tensor->producer;
+        const Input *argument = map_get_number(&restorer->arguments, producer->id);
+        if (argument)
+            tensor = argument->tensor;
+        else if (node_is(producer, "tf.Identity") && producer->input_count == 1)
+            tensor = node_input(producer, 0);
+        else
+            break;
+    }
+    return tensor;
+}
+
+static const char *restored_key(const Tensor *value) {
+    const Node *restore = value->producer;
+    if (!node_is(restore, "tf.RestoreV2") || restore->input_count < 2)
+        return NULL;
+    Strings keys = node_strings(node_producer(restore, 1), "value");
+    return (size_t)value->port < keys.count ? keys.items[value->port] : NULL;
+}
+
+static bool restore_assigned(Restorer *restorer, const Node *assign, Error *error) {
+    Tensor *handle = find_source(restorer, node_input(assign, 0));
+    const Node *variable = handle->producer;
+    const char *key = restored_key(find_source(restorer, node_input(assign, 1)));
+    if (!key || !string_in_words(variable->op->name, VARIABLES))
+        return true;
+    const Constant *value;
+    if (!bundle_read(&restorer->bundle, key, &value, error))
+        return false;
+    if (value) {
+        Tensor *restored = assemble_constant(variable->graph, variable->name, value)->outputs[0];
+        restored->name = handle->name;
+        tf_substitute(handle, restored);
+    }
+    return true;
+}
+
+static bool restore_all(Restorer *restorer, const NodeList *nodes, Error *error) {
+    for (size_t i = 0; i < nodes->count; i++) {
+        Node *node = nodes->items[i];
+        if (node->body_count == 1 && string_equal(node->bodies[0].name, "f"))
+            index_arguments(restorer, node);
+        if (string_in_words(node->op->name, "tf.Assign tf.AssignVariableOp") &&
+            node->input_count == 2 && !restore_assigned(restorer, node, error))
+            return false;
+    }
+    return true;
+}
+
+static bool has_variables(const Graph *graph) {
+    FOR_EACH_NODE (node, graph)
+        if (string_in_words(node->op->name, VARIABLES))
+            return true;
+    return false;
+}
+
+bool tf_restore_variables(Model *model, const char *folder, Error *error) {
+    if (!has_variables(model->graph))
+        return true;
+    const char *prefix = arena_format(&model->arena, "%s/variables/variables", folder);
+    Restorer restorer = {0};
+    NodeList nodes = {0};
+    graph_list_nodes(model->graph, &nodes);
+    bool ok = bundle_open(&restorer.bundle, model, prefix, error) &&
+              restore_all(&restorer, &nodes, error);
+    LIST_FREE(&nodes);
+    map_free(&restorer.arguments);
+    bundle_close(&restorer.bundle);
+    return ok;
+}
