@@ -1,7 +1,5 @@
 /* A convolution is a matrix product of its weights with columns gathered from the image, one tile
  * of output positions at a time. A transposed one scatters the columns of the reverse product. */
-#include <math.h>
-
 #include "src/ops/blas.h"
 #include "src/ops/convolution.h"
 #include "src/ops/floats.h"
@@ -211,22 +209,6 @@ bool convolution_run_transposed(Evaluation *evaluation) {
     return true;
 }
 
-/* Outside the image are zeros if it is `padded`; otherwise its last row and column repeat. */
-static float sample_bilinear(const float *image, int64_t height, int64_t width, float y, float x,
-                             bool padded) {
-    bool inside = padded ? y > -1 && x > -1 : y >= 0 && x >= 0;
-    if (!inside || y >= height || x >= width)
-        return 0;
-    float sum = 0, top = floorf(y), left = floorf(x);
-    for (int corner = 0; corner < 4; corner++) {
-        int64_t row = (int64_t)top + corner / 2, column = (int64_t)left + corner % 2;
-        float weight = (1 - fabsf(y - row)) * (1 - fabsf(x - column));
-        if (!padded || (row >= 0 && row < height && column >= 0 && column < width))
-            sum += weight * image[MIN(row, height - 1) * width + MIN(column, width - 1)];
-    }
-    return sum;
-}
-
 /* `plane` counts the channels of all images. */
 static void gather_deformed_tap(const Convolution *c, int64_t plane, int64_t tap,
                                 const WindowTile *tile, float *out) {
@@ -243,9 +225,9 @@ static void gather_deformed_tap(const Convolution *c, int64_t plane, int64_t tap
         int64_t at = tile->first + i;
         float y = window_origin(down, at / across->output, tap / across->kernel);
         float x = window_origin(across, at % across->output, tap % across->kernel);
-        out[i] = sample_bilinear(c->data + plane * c->sizes.image, down->image, across->image,
-                                 y + offsets[2 * row * positions + at],
-                                 x + offsets[(2 * row + 1) * positions + at], padded) *
+        out[i] = floats_sample(c->data + plane * c->sizes.image, down->image, across->image,
+                               y + offsets[2 * row * positions + at],
+                               x + offsets[(2 * row + 1) * positions + at], padded) *
                  (mask ? mask[row * positions + at] : 1);
     }
 }

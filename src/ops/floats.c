@@ -133,3 +133,18 @@ void floats_softmax(float *row, size_t count) {
     for (size_t i = 0; i < count; i++)
         row[i] *= factor;
 }
+
+float floats_sample(const float *image, int64_t height, int64_t width, float y, float x,
+                    bool padded) {
+    bool inside = padded ? y > -1 && x > -1 : y >= 0 && x >= 0;
+    if (!inside || y >= height || x >= width)
+        return 0;
+    float sum = 0, top = floorf(y), left = floorf(x);
+    for (int corner = 0; corner < 4; corner++) {
+        int64_t row = (int64_t)top + corner / 2, column = (int64_t)left + corner % 2;
+        float weight = (1 - fabsf(y - row)) * (1 - fabsf(x - column));
+        if (!padded || (row >= 0 && row < height && column >= 0 && column < width))
+            sum += weight * image[MIN(row, height - 1) * width + MIN(column, width - 1)];
+    }
+    return sum;
+}

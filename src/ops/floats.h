@@ -32,3 +32,7 @@ void floats_add_scaled(float *restrict out, const float *restrict in, int64_t st
                        int64_t count);
 /* In place. */
 void floats_softmax(float *row, size_t count);
+/* Bilinear. A `padded` image fades to the zeros around it; any other is zero before its first row
+ * and column, and repeats its last ones once. */
+float floats_sample(const float *image, int64_t height, int64_t width, float y, float x,
+                    bool padded);
