@@ -141,7 +141,7 @@ static bool infer_col2im(Inference *inference) {
 static bool infer_patches(Inference *inference) {
     Dim sizes[2];
     if (!operand_merge_types(inference, 0, 1) || !infer_check_rank(inference, 0, 4, 4) ||
-        !window_read_list(inference->node, "sizes", 2, 0, 1, sizes, inference->error))
+        !window_read_attribute(inference->node, "sizes", 2, 0, 1, sizes, inference->error))
         return false;
     Shape data = shape_at_rank(inference->inputs[0], 4);
     return infer_windows(inference, &data, sizes,

@@ -16,7 +16,7 @@ static bool slide_pool(Window *window, const Node *node, Symbols *symbols, const
                        Error *error) {
     int rank = data->rank - 2;
     Dim kernel[WINDOW_AXES];
-    if (!window_read_list(node, "kernel", rank, 0, 1, kernel, error) ||
+    if (!window_read_attribute(node, "kernel", rank, 0, 1, kernel, error) ||
         !window_slide(window, node, symbols, rank, data->dims + 2, kernel, error))
         return false;
     for (int i = 0; i < WINDOW_AXES; i++)

@@ -12,8 +12,8 @@ static int64_t divide_up(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
-bool window_read_list(const Node *node, const char *name, int rank, int64_t fallback, int64_t least,
-                      int64_t *values, Error *error) {
+bool window_read_attribute(const Node *node, const char *name, int rank, int64_t fallback,
+                           int64_t least, int64_t *values, Error *error) {
     Integers list = node_integers(node, name);
     if (list.count != 0 && list.count != (size_t)rank)
         return error_set(error, "%s has %zu entries, for %d spatial axes", name, list.count, rank);
@@ -35,12 +35,12 @@ static bool read_attributes(Window *window, const Node *node, int rank, const Di
     int64_t strides[WINDOW_AXES], dilations[WINDOW_AXES];
     int64_t begins[WINDOW_AXES] = {0}, ends[WINDOW_AXES] = {0};
     const char *dilation_name = node_attribute(node, "rates") ? "rates" : "dilations";
-    if (!window_read_list(node, "strides", rank, 1, 1, strides, error) ||
-        !window_read_list(node, dilation_name, rank, 1, 1, dilations, error))
+    if (!window_read_attribute(node, "strides", rank, 1, 1, strides, error) ||
+        !window_read_attribute(node, dilation_name, rank, 1, 1, dilations, error))
         return false;
     if (pads_automatically(node, "explicit notset") &&
-        (!window_read_list(node, "pads_begin", rank, 0, -MAX_WINDOW, begins, error) ||
-         !window_read_list(node, "pads_end", rank, 0, -MAX_WINDOW, ends, error)))
+        (!window_read_attribute(node, "pads_begin", rank, 0, -MAX_WINDOW, begins, error) ||
+         !window_read_attribute(node, "pads_end", rank, 0, -MAX_WINDOW, ends, error)))
         return false;
     window->rank = rank;
     for (int i = 0; i < WINDOW_AXES; i++)
@@ -129,7 +129,7 @@ bool window_slide_back(Window *window, const Node *node, Symbols *symbols, int r
                        const Dim *output, const Dim *kernel, const Dim *image, Error *error) {
     int64_t extra[WINDOW_AXES];
     if (!read_attributes(window, node, rank, kernel, error) ||
-        !window_read_list(node, "output_padding", rank, 0, 0, extra, error))
+        !window_read_attribute(node, "output_padding", rank, 0, 0, extra, error))
         return false;
     for (int i = 0; i < rank; i++) {
         WindowAxis *axis = window_axis(window, i);

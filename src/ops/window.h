@@ -35,8 +35,8 @@ static inline WindowAxis *window_axis(Window *window, int spatial_axis) {
     }
 
 /* Reads a list attribute with one entry for each spatial axis. */
-bool window_read_list(const Node *node, const char *name, int rank, int64_t fallback, int64_t least,
-                      int64_t *values, Error *error);
+bool window_read_attribute(const Node *node, const char *name, int rank, int64_t fallback,
+                           int64_t least, int64_t *values, Error *error);
 /* Reads the node's attributes, and finds the pads and the output's size. */
 bool window_slide(Window *window, const Node *node, Symbols *symbols, int rank, const Dim *image,
                   const Dim *kernel, Error *error);
