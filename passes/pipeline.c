@@ -1,13 +1,20 @@
 #include "passes/pipeline.h"
 
+extern const Pass placeholder_default_pass;
+extern const Pass branch_fold_pass;
+extern const Pass control_flow_recovery_pass;
+extern const Pass drop_control_inputs_pass;
 extern const Pass dead_code_pass __attribute__((weak));
-extern const Pass tf_inline_calls_pass __attribute__((weak));
-extern const Pass branch_fold_pass __attribute__((weak));
-extern const Pass loop_sliced_input_pass __attribute__((weak));
-extern const Pass loop_plain_input_pass __attribute__((weak));
-extern const Pass drop_control_inputs_pass __attribute__((weak));
-extern const Pass batch_to_space_normalize_pass __attribute__((weak));
-extern const Pass rank_decompose_pass __attribute__((weak));
+extern const Pass inline_calls_pass;
+extern const Pass tensor_array_to_list_pass;
+extern const Pass loop_back_edge_pass;
+extern const Pass loop_condition_pass;
+extern const Pass loop_sliced_input_pass;
+extern const Pass loop_plain_input_pass;
+extern const Pass loop_gathered_output_pass;
+extern const Pass loop_last_value_pass;
+extern const Pass batch_to_space_normalize_pass;
+extern const Pass rank_decompose_pass;
 extern const Pass tf_lower_pass __attribute__((weak));
 extern const Pass onnx_lower_pass __attribute__((weak));
 extern const Pass fold_constants_pass __attribute__((weak));
@@ -15,7 +22,7 @@ extern const Pass identity_removal_pass __attribute__((weak));
 extern const Pass shape_simplify_pass __attribute__((weak));
 extern const Pass batchnorm_decompose_pass __attribute__((weak));
 extern const Pass common_subexpressions_pass __attribute__((weak));
-extern const Pass transpose_sinking_pass __attribute__((weak));
+extern const Pass transpose_sinking_pass;
 extern const Pass reshape_merge_pass __attribute__((weak));
 extern const Pass dilated_conv_fusion_pass __attribute__((weak));
 extern const Pass pad_fusion_pass __attribute__((weak));
@@ -37,12 +44,19 @@ extern const Pass final_folding_pass __attribute__((weak));
 
 const Pass *const builtin_passes[] = {
     /* front */
-    &dead_code_pass,
-    &tf_inline_calls_pass,
+    &placeholder_default_pass,
     &branch_fold_pass,
+    &control_flow_recovery_pass,
+    &drop_control_inputs_pass,
+    &dead_code_pass,
+    &inline_calls_pass,
+    &tensor_array_to_list_pass,
+    &loop_back_edge_pass,
+    &loop_condition_pass,
     &loop_sliced_input_pass,
     &loop_plain_input_pass,
-    &drop_control_inputs_pass,
+    &loop_gathered_output_pass,
+    &loop_last_value_pass,
     &batch_to_space_normalize_pass,
     &rank_decompose_pass,
     &tf_lower_pass,

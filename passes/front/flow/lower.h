@@ -1,0 +1,29 @@
+/* The functions behind tf_flow_lowerings, and what they share. */
+#pragma once
+
+#include "passes/front/flow/flow.h"
+
+void branch_prepare(Node *node);
+void branch_lower(Lower *lower);
+void case_lower(Lower *lower);
+void loop_prepare(Node *node);
+void loop_lower(Lower *lower);
+void list_lower_reserve(Lower *lower);
+void list_lower_write(Lower *lower);
+void list_lower_append(Lower *lower);
+void list_lower_extend(Lower *lower);
+void list_lower_resize(Lower *lower);
+
+/* Gives a body's Parameter all that is known of the tensor that it stands for. */
+void parameter_take_facts(Node *parameter, const Tensor *outer);
+/* If that tensor is constant, puts the constant in the Parameter's place and returns true. */
+bool parameter_take_constant(Edit *edit, Node *parameter, const Tensor *outer);
+/* Fails the edit unless the tensor is one truth value or number. */
+NEVER_NULL Tensor *condition_as_boolean(Edit *edit, Tensor *condition);
+
+/* What holds on every run for a count and a size. */
+typedef struct Comparison {
+    bool at_least, at_most;
+} Comparison;
+
+Comparison count_compare(const Tensor *count, Dim size);

@@ -1,0 +1,156 @@
+/* The assembly of a tf.Loop, once shapes are known. It becomes a TensorIterator if it is sure to
+ * run once for each slice, and otherwise a Loop. */
+#include "passes/front/flow/draft.h"
+#include "passes/front/flow/lower.h"
+
+/* The body is lowered once, before anyone knows what it does to the carried tensors. So lowering
+ * is told their ranks only; the new node's inference then finds the sizes that hold throughout. */
+static void prepare_input(const LoopInput *input, Symbols *symbols) {
+    parameter_take_facts(input->link.inner, input->outer);
+    if (input_is_invariant(input))
+        return;
+    Tensor *inner = input->link.inner->outputs[0];
+    inner->constant = NULL;
+    inner->elements = NULL;
+    if (input->link.sliced && inner->shape.rank > 0)
+        inner->shape.dims[0] = 1;
+    for (int i = 0; !input->link.sliced && i < inner->shape.rank; i++)
+        inner->shape.dims[i] = dim_fresh(symbols);
+}
+
+void loop_prepare(Node *node) {
+    Draft draft;
+    if (!draft_read(&draft, NULL, node))
+        return;
+    for (size_t i = 0; i < draft.inputs.count; i++)
+        prepare_input(draft.inputs.items[i], node->graph->model->symbols);
+    draft_free(&draft);
+}
+
+static void check_input(Edit *edit, const LoopInput *input) {
+    const Shape *shape = &input->outer->shape;
+    const char *name = node_source_name(input->outer->producer);
+    int next_rank = input->next ? node_input(input->next, 0)->shape.rank : RANK_UNKNOWN;
+    if (shape->rank >= 0 && next_rank >= 0 && next_rank != shape->rank)
+        edit_fail(edit, "the variable that starts as %s changes its rank from %d to %d", name,
+                  shape->rank, next_rank);
+    if (input->link.sliced && shape->rank < 1)
+        edit_fail(edit, "it slices %s, whose rank is 0 or unknown", name);
+    else if (input->link.sliced && input->link.end >= 0 &&
+             dim_conflict(shape->dims[0], input->link.end + 1))
+        edit_fail(edit, "a constant in the model fixes the sequence length at %lld, and %s is %s",
+                  (long long)input->link.end + 1, name,
+                  tensor_label(edit->model->symbols, input->outer).text);
+}
+
+static bool is_true(const Tensor *tensor) {
+    int64_t value;
+    return tensor_integer(tensor, &value) && value;
+}
+
+static bool runs_once_per_slice(const Draft *draft) {
+    bool has_slices = false;
+    for (size_t i = 0; i < draft->inputs.count; i++) {
+        const LoopInput *input = draft->inputs.items[i];
+        if (!input->link.inner || !input->link.sliced)
+            continue;
+        Dim length = input->outer->shape.dims[0];
+        Comparison trips = count_compare(draft->trips, length);
+        if (!trips.at_least || !trips.at_most || length == 0)
+            return false;
+        has_slices = true;
+    }
+    return has_slices && is_true(draft->first_condition) && is_true(node_input(draft->condition, 0));
+}
+
+static void become_iterator(Draft *draft) {
+    edit_remove(draft->edit, draft->condition);
+    draft->condition = NULL;
+    for (size_t i = 0; i < draft->inputs.count; i++)
+        if (draft->inputs.items[i]->link.sliced)
+            draft->inputs.items[i]->link.end = -1;
+}
+
+/* OpenVINO runs a Loop with sliced inputs over all the slices, so this one picks its own. */
+static void pick_slice(Draft *draft, LoopInput *sliced) {
+    Edit *edit = draft->edit;
+    Node *slice = sliced->link.inner;
+    if (!draft->iteration) {
+        draft_move_inside(draft, draft->graph->first);
+        draft->iteration = edit_add_parameter(edit, NULL, TYPE_I64, &SHAPE(1));
+    }
+    Node *whole = draft_add_input(draft, sliced->outer->producer->name, sliced->outer)->link.inner;
+    parameter_take_facts(whole, sliced->outer);
+    draft_move_inside(draft, slice);
+    edit_replace(edit, slice,
+                 BUILD(edit, "Gather($0, $1, 0)", whole->outputs[0], draft->iteration->outputs[0]));
+    sliced->link.inner = NULL;
+}
+
+/* A last value without a back edge stands for a list that is zeros until its one write. */
+static void start_as_zeros(Draft *draft, Node *result) {
+    const Tensor *value = node_input(result, 0);
+    Shape shape = value->shape;
+    if (shape.rank < 0 || value->type == TYPE_UNKNOWN)
+        return;
+    for (int i = 0; i < shape.rank; i++)
+        shape.dims[i] = dim_is_number(shape.dims[i]) ? shape.dims[i] : 1;
+    draft_move_outside(draft);
+    Tensor *zeros = BUILD(draft->edit, "Broadcast($0, $1)",
+                          build_operand(draft->edit, VALUE(0), value->type),
+                          INTEGERS(shape.dims, shape.rank));
+    draft_add_input(draft, NULL, zeros)->next = result;
+}
+
+static void become_loop(Draft *draft) {
+    Edit *edit = draft->edit;
+    bool *is_carried = memory_allocate(draft->output_count + 1, sizeof *is_carried);
+    for (size_t i = 0, count = draft->inputs.count; i < count; i++) {
+        LoopInput *input = draft->inputs.items[i];
+        if (input->link.inner && input->link.sliced)
+            pick_slice(draft, input);
+        if (input->output)
+            is_carried[input->output - draft->outputs] = true;
+    }
+    for (int i = 0; i < draft->output_count; i++) {
+        const PortLink *link = &draft->outputs[i].link;
+        if (link->inner && !link->sliced && !is_carried[i])
+            start_as_zeros(draft, link->inner);
+    }
+    free(is_carried);
+    draft_move_outside(draft);
+    draft->first_condition = condition_as_boolean(edit, draft->first_condition);
+    draft_move_inside(draft, draft->condition);
+    edit_set_input(edit, draft->condition, 0,
+                   condition_as_boolean(edit, node_input(draft->condition, 0)));
+}
+
+static void assemble_loop(Draft *draft) {
+    Edit *edit = draft->edit;
+    for (size_t i = 0; i < draft->inputs.count; i++) {
+        LoopInput *input = draft->inputs.items[i];
+        check_input(edit, input);
+        if (input_is_invariant(input) && !input->next &&
+            parameter_take_constant(edit, input->link.inner, input->outer))
+            input->link.inner = NULL;
+    }
+    if (edit->failed)
+        return;
+    bool is_iterator = runs_once_per_slice(draft);
+    if (is_iterator)
+        become_iterator(draft);
+    else
+        become_loop(draft);
+    draft_prune(draft);
+    draft_replace_node(draft, model_find_op(edit->model, is_iterator ? "TensorIterator" : "Loop"));
+}
+
+void loop_lower(Lower *lower) {
+    Draft draft;
+    if (!draft_read(&draft, lower->edit, lower->node)) {
+        edit_fail(lower->edit, "it lacks a body with a condition");
+        return;
+    }
+    assemble_loop(&draft);
+    draft_free(&draft);
+}
