@@ -32,7 +32,7 @@ static Tensor *normalise_batch(Lower *lower, double epsilon) {
         if (axis != rank - 1 - count_inner_axes(lower))
             axes[count++] = axis;
     return BUILD(lower->edit,
-                 "MVN($0, $1, eps=$2, normalize_variance=true, eps_mode=\"INSIDE_SQRT\")", x,
+                 "MVN($0, $1, eps=$2, normalize_variance=true, eps_mode=\"inside_sqrt\")", x,
                  INTEGERS(axes, count), epsilon);
 }
 
