@@ -242,13 +242,16 @@ static void multiply_inputs(const Layer *layer) {
         floats_add_scaled(layer->from_input + row * width, layer->bias, 1, 1, width);
 }
 
-/* Between the layer's states and arrays of [batch, direction, hidden]. */
+/* Between the layer's states and arrays of [batch, direction, hidden]. As in the runtimes, an
+ * empty sequence ends in zeros. */
 static void copy_states(const Layer *layer, const Array *arrays, bool outwards) {
     for (int i = 0; i < layer->cell->states; i++)
         for (int64_t row = 0; row < layer->batch; row++) {
             float *own = layer->states[i] + row * layer->hidden;
             float *outer = (float *)arrays[i].data +
                            (row * layer->directions + layer->direction) * layer->hidden;
+            if (outwards && sequence_length(layer, row) == 0)
+                memset(own, 0, layer->hidden * sizeof(float));
             memcpy(outwards ? outer : own, outwards ? own : outer, layer->hidden * sizeof(float));
         }
 }

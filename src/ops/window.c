@@ -141,9 +141,10 @@ bool window_slide_back(Window *window, const Node *node, Symbols *symbols, int r
             image ? image[i] : dim_subtract(symbols, full, axis->pad_begin + axis->pad_end);
         if (dim_is_number(axis->image) && axis->image < 0)
             return error_set(error, "the pads are larger than the output");
+        /* The specification gives the two modes each other's meaning here. */
         if (image && pads_automatically(node, "same_upper same_lower"))
             share_pads(axis, dim_subtract(symbols, full, image[i]),
-                       pads_automatically(node, "same_upper"));
+                       pads_automatically(node, "same_lower"));
     }
     return true;
 }
