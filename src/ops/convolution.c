@@ -173,7 +173,7 @@ const Op convolution_ops[] = {
                               {"bilinear_interpolation_pad", VALUE_BOOLEAN, "false"}),
      .infer = infer_deformable, FLOAT_KERNEL(convolution_run_deformable)},
     {"Col2Im", "opset15", "Adds up sliding patches into an image",
-     "data output_size:i64 kernel_size:i64", .attributes = ATTRIBUTES(WINDOW_STEP_ATTRIBUTES),
+     "data output_size:i64 kernel_size:i64", .attributes = ATTRIBUTES(WINDOW_STEP_ATTRIBUTES("1,1", "0,0")),
      .infer = infer_col2im, FLOAT_KERNEL(convolution_run_col2im)},
     {"ExtractImagePatches", "opset3", "Stacks each sliding patch of an image along the channels",
      "data",

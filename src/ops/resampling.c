@@ -280,8 +280,15 @@ static Resize describe_resize(const Evaluation *evaluation, int axis) {
         if (index_from_start(listed, inputs[0].shape.rank) == axis)
             resize.scale = array_real(&inputs[1], i);
     }
-    resize.antialias = node_flag(node, "antialias") && resize.scale < 1;
     return resize;
+}
+
+/* Where one axis shrinks, the specification antialiases all. */
+static bool antialiases(const Evaluation *evaluation) {
+    bool shrinks = false;
+    for (int axis = 0; axis < evaluation->inputs[0].shape.rank; axis++)
+        shrinks |= describe_resize(evaluation, axis).scale < 1;
+    return shrinks && node_flag(evaluation->node, "antialias");
 }
 
 static bool run_interpolate(Evaluation *evaluation) {
@@ -291,6 +298,7 @@ static bool run_interpolate(Evaluation *evaluation) {
      */
     for (int axis = array.shape.rank - 1; resized && axis >= 0; axis--) {
         Resize resize = describe_resize(evaluation, axis);
+        resize.antialias = antialiases(evaluation);
         if (resize.size != array.shape.dims[axis] || resize.size != resize.padded)
             resized = resize_axis(&resize, axis, &array, evaluation->error);
     }

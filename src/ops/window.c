@@ -12,6 +12,15 @@ static int64_t divide_up(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
+Value window_export_attribute(const Node *node, const Attribute *attribute) {
+    static const int64_t ones[WINDOW_AXES] = {1, 1, 1}, zeros[WINDOW_AXES] = {0};
+    Value value = attribute->value;
+    if (node_has_trait(node, OP_OPAQUE) || value.kind != VALUE_INTEGERS || value.integers.count > 0)
+        return value;
+    return value_integers((Integers){string_starts_with(attribute->name, "pads") ? zeros : ones,
+                                     MIN(node_integers(node, "kernel").count, WINDOW_AXES)});
+}
+
 bool window_read_attribute(const Node *node, const char *name, int rank, int64_t fallback,
                            int64_t least, int64_t *values, Error *error) {
     Integers list = node_integers(node, name);

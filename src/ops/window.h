@@ -24,15 +24,17 @@ static inline WindowAxis *window_axis(Window *window, int spatial_axis) {
 }
 
 /* An empty list means ones for strides and dilations, and zeros for pads. */
-#define WINDOW_STEP_ATTRIBUTES                                                                     \
-    {"strides", VALUE_INTEGERS, ""}, {"dilations", VALUE_INTEGERS, ""},                            \
-        {"pads_begin", VALUE_INTEGERS, ""}, {                                                      \
-        "pads_end", VALUE_INTEGERS, ""                                                             \
-    }
-#define WINDOW_ATTRIBUTES                                                                          \
-    WINDOW_STEP_ATTRIBUTES, {                                                                      \
-        "auto_pad", VALUE_STRING, "explicit", "explicit|same_upper|same_lower|valid|notset"        \
-    }
+// clang-format off
+#define WINDOW_STEP_ATTRIBUTES(ones, zeros)                                                        \
+    {"strides", VALUE_INTEGERS, ones}, {"dilations", VALUE_INTEGERS, ones},                        \
+    {"pads_begin", VALUE_INTEGERS, zeros}, {"pads_end", VALUE_INTEGERS, zeros}
+#define WINDOW_ATTRIBUTES WINDOW_STEP_ATTRIBUTES("", ""),                                          \
+    {"auto_pad", VALUE_STRING, "explicit", "explicit|same_upper|same_lower|valid|notset"}
+// clang-format on
+
+/* The value to export for an attribute of any node. The runtime's pools take no empty list, so
+ * theirs are spelled out. */
+Value window_export_attribute(const Node *node, const Attribute *attribute);
 
 /* Reads a list attribute with one entry for each spatial axis. */
 bool window_read_attribute(const Node *node, const char *name, int rank, int64_t fallback,
