@@ -50,8 +50,8 @@ static void lower_prelu(Lower *lower) {
 static void lower_gelu(Lower *lower) {
     const char *mode =
         onnx_choose(lower, "approximate", SPELLINGS({"none", "ERF"}, {"tanh", "TANH"}));
-    lower_finish(lower,
-                 BUILD(lower->edit, "Gelu($0, approximation_mode=$1)", lower_input(lower, 0), mode));
+    lower_finish(
+        lower, BUILD(lower->edit, "Gelu($0, approximation_mode=$1)", lower_input(lower, 0), mode));
 }
 
 static void lower_biased_gelu(Lower *lower) {
@@ -85,8 +85,9 @@ static void lower_flat_softmax(Lower *lower) {
 }
 
 #define SOFTMAX(op, expression)                                                                    \
-    {op, expression, "axis", lower_flat_softmax, .inputs = 1},                                     \
-        {op, expression, "axis", lower_softmax, .inputs = 1, .since = 13}
+    {op, expression, "axis", lower_flat_softmax, .inputs = 1}, {                                   \
+        op, expression, "axis", lower_softmax, .inputs = 1, .since = 13                            \
+    }
 
 const Lowering onnx_activation_lowerings[] = {
     {"Celu", "Multiply(Elu(Divide($0, alpha), alpha=1.0), alpha)", "alpha=1.0"},

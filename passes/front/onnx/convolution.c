@@ -129,20 +129,23 @@ static void lower_causal(Lower *lower) {
     Edit *edit = lower->edit;
     Tensor *data = lower_input(lower, 0), *weights = lower_input(lower, 1);
     Tensor *past = lower_input(lower, 3);
-    const char *activation = onnx_choose(
-        lower, "activation", SPELLINGS({"none", "$0"}, {"silu", "Swish($0)"}, {"swish", "Swish($0)"}));
+    const char *activation =
+        onnx_choose(lower, "activation",
+                    SPELLINGS({"none", "$0"}, {"silu", "Swish($0)"}, {"swish", "Swish($0)"}));
     Window window;
     int64_t kernel;
     if (!window_read(lower, 1, &window) ||
         !onnx_static_dim(lower, weights, 2, "the kernel's size", &kernel))
         return;
-    Tensor *whole = past ? BUILD(edit, "Concat($0, $1, axis=2)", past, data)
-                         : BUILD(edit, "Pad($0, [0, 0, $1], [0, 0, 0], like($0, 0), pad_mode=\"constant\")",
-                                 data, kernel - 1);
+    Tensor *whole =
+        past ? BUILD(edit, "Concat($0, $1, axis=2)", past, data)
+             : BUILD(edit, "Pad($0, [0, 0, $1], [0, 0, 0], like($0, 0), pad_mode=\"constant\")",
+                     data, kernel - 1);
     Tensor *result =
         WINDOW_BUILD(edit, &window, CONVOLUTION("GroupConvolution", "$0, Unsqueeze($1, [1])", ""),
                      VALUE(whole), VALUE(weights));
-    ONNX_FINISH(lower, BUILD(edit, activation, add_bias(edit, &window, result, lower_input(lower, 2))),
+    ONNX_FINISH(lower,
+                BUILD(edit, activation, add_bias(edit, &window, result, lower_input(lower, 2))),
                 BUILD(edit, "Slice($0, $1, [$2], [1], [2])", whole, onnx_size_vector(edit, data, 2),
                       INT32_MAX));
 }

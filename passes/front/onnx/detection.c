@@ -21,16 +21,28 @@ static void lower_region_align(Lower *lower) {
         alignment = onnx_choose(
             lower, "coordinate_transformation_mode",
             SPELLINGS({"half_pixel", "half_pixel_for_nn"}, {"output_half_pixel", "asymmetric"}));
+    lower_finish(
+        lower,
+        BUILD(lower->edit,
+              "ROIAlign($0, $1, $2, pooled_h=$3, pooled_w=$4, sampling_ratio=$5, "
+              "spatial_scale=$6, mode=$7, aligned_mode=$8)",
+              lower_input(lower, 0), lower_input(lower, 1), lower_input(lower, 2),
+              node_integer(node, "output_height", 1), node_integer(node, "output_width", 1),
+              node_integer(node, "sampling_ratio", 0), node_real(node, "spatial_scale", 1),
+              onnx_choose(lower, "mode", SPELLINGS({"avg", "avg"}, {"max", "max"})), alignment));
+}
+
+static void lower_region_pool(Lower *lower) {
+    Integers size = node_integers(lower->node, "pooled_shape");
+    if (size.count != 2) {
+        onnx_refuse_attribute(lower, "pooled_shape");
+        return;
+    }
     lower_finish(lower, BUILD(lower->edit,
-                              "ROIAlign($0, $1, $2, pooled_h=$3, pooled_w=$4, sampling_ratio=$5, "
-                              "spatial_scale=$6, mode=$7, aligned_mode=$8)",
-                              lower_input(lower, 0), lower_input(lower, 1), lower_input(lower, 2),
-                              node_integer(node, "output_height", 1),
-                              node_integer(node, "output_width", 1),
-                              node_integer(node, "sampling_ratio", 0),
-                              node_real(node, "spatial_scale", 1),
-                              onnx_choose(lower, "mode", SPELLINGS({"avg", "avg"}, {"max", "max"})),
-                              alignment));
+                              "ROIPooling($0, $1, pooled_h=$2, pooled_w=$3, spatial_scale=$4, "
+                              "method=\"max\")",
+                              lower_input(lower, 0), lower_input(lower, 1), size.items[0],
+                              size.items[1], node_real(lower->node, "spatial_scale", 1)));
 }
 
 const Lowering onnx_detection_lowerings[] = {
@@ -38,8 +50,6 @@ const Lowering onnx_detection_lowerings[] = {
     {"RoiAlign", NULL,
      "coordinate_transformation_mode mode output_height output_width sampling_ratio spatial_scale",
      lower_region_align, .inputs = 3},
-    {"MaxRoiPool",
-     "ROIPooling($0, $1, output_size=pooled_shape, spatial_scale=spatial_scale, method=\"max\")",
-     "pooled_shape spatial_scale=1.0"},
+    {"MaxRoiPool", NULL, "pooled_shape spatial_scale", lower_region_pool, .inputs = 2},
     {0},
 };

@@ -106,7 +106,9 @@ static void lower_has_element(Lower *lower) {
 }
 
 #define BINARY(op, expression)                                                                     \
-    {op, expression, "axis broadcast", lower_aligned, .inputs = 2}, {op, expression, .since = 7}
+    {op, expression, "axis broadcast", lower_aligned, .inputs = 2}, {                              \
+        op, expression, .since = 7                                                                 \
+    }
 
 const Lowering onnx_elementwise_lowerings[] = {
     {"Abs", "Abs($0)"},

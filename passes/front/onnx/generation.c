@@ -12,8 +12,9 @@ static void lower_fill(Lower *lower) {
     }
     Tensor *scalar = build_operand(edit, value_real(0), TYPE_F32);
     if (value)
-        scalar = edit_add_constant(edit, constant_view(&edit->model->arena, value->constant->type,
-                                                       &SHAPE_SCALAR, value->constant->bytes, NULL));
+        scalar =
+            edit_add_constant(edit, constant_view(&edit->model->arena, value->constant->type,
+                                                  &SHAPE_SCALAR, value->constant->bytes, NULL));
     lower_finish(lower, BUILD(edit, "Broadcast($0, $1)", scalar, lower_input(lower, 0)));
 }
 
@@ -54,9 +55,10 @@ static void lower_uniform(Lower *lower) {
 /* By the Box-Muller transform. */
 static void lower_normal(Lower *lower) {
     Edit *edit = lower->edit;
-    Tensor *radius = BUILD(edit, "Sqrt(Multiply(Log(Subtract(1, $0)), -2))",
-                           draw_uniform(lower, 0, 1, 0));
-    Tensor *normal = BUILD(edit, "Multiply($0, Cos($1))", radius, draw_uniform(lower, 0, 2 * M_PI, 1));
+    Tensor *radius =
+        BUILD(edit, "Sqrt(Multiply(Log(Subtract(1, $0)), -2))", draw_uniform(lower, 0, 1, 0));
+    Tensor *normal =
+        BUILD(edit, "Multiply($0, Cos($1))", radius, draw_uniform(lower, 0, 2 * M_PI, 1));
     normal = onnx_scale(edit, normal, node_real(lower->node, "scale", 1));
     finish_random(lower, BUILD(edit, "Add($0, $1)", normal, node_real(lower->node, "mean", 0)));
 }

@@ -23,8 +23,8 @@ static void lower_compress(Lower *lower) {
 static void lower_tensor_scatter(Lower *lower) {
     Edit *edit = lower->edit;
     Tensor *cache = lower_input(lower, 0), *update = lower_input(lower, 1);
-    const char *wrap = onnx_choose(
-        lower, "mode", SPELLINGS({"linear", "$0"}, {"circular", "FloorMod($0, $1)"}));
+    const char *wrap =
+        onnx_choose(lower, "mode", SPELLINGS({"linear", "$0"}, {"circular", "FloorMod($0, $1)"}));
     int rank, axis;
     if (!lower_rank(lower, cache, &rank) ||
         !lower_axis(lower, cache, node_integer(lower->node, "axis", -2), &axis))
@@ -44,9 +44,9 @@ static void lower_one_hot(Lower *lower) {
     Tensor *depth = lower_convert(edit, onnx_scalar(edit, lower_input(lower, 1)), TYPE_I64);
     if (lower->node->version >= 11)
         indices = BUILD(edit, "Select(Less($0, 0), Add($0, $1), $0)", indices, depth);
-    lower_finish(lower, BUILD(edit, "OneHot($0, $1, Gather($2, 1, 0), Gather($2, 0, 0), axis=$3)",
-                              indices, depth, lower_input(lower, 2),
-                              node_integer(lower->node, "axis", -1)));
+    lower_finish(lower,
+                 BUILD(edit, "OneHot($0, $1, Gather($2, 1, 0), Gather($2, 0, 0), axis=$3)", indices,
+                       depth, lower_input(lower, 2), node_integer(lower->node, "axis", -1)));
 }
 
 /* For each element of the last two axes, how far it is to the right of the diagonal. */
@@ -65,9 +65,10 @@ static void lower_triangle(Lower *lower) {
 
 static void lower_eye(Lower *lower) {
     Tensor *data = lower_input(lower, 0);
-    lower_finish(lower, BUILD(lower->edit, "Convert(Equal($0, $1), destination_type=$2)",
-                              diagonal_offsets(lower->edit, data), node_integer(lower->node, "k", 0),
-                              onnx_type_attribute(lower, "dtype", data->type)));
+    lower_finish(lower,
+                 BUILD(lower->edit, "Convert(Equal($0, $1), destination_type=$2)",
+                       diagonal_offsets(lower->edit, data), node_integer(lower->node, "k", 0),
+                       onnx_type_attribute(lower, "dtype", data->type)));
 }
 
 #define SCATTER_ELEMENTS "ScatterElementsUpdate($0, $1, $2, $4, reduction=$3)"

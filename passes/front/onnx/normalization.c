@@ -62,10 +62,10 @@ static void lower_batch(Lower *lower) {
     }
     for (int port = 1; port < lower->node->output_count; port++)
         onnx_refuse_output(lower, port, "of a statistic for training");
-    lower_finish(lower, BUILD(lower->edit, "BatchNormInference($0, $1, $2, $3, $4, epsilon=$5)",
-                              lower_input(lower, 0), read_parameter(lower, 1),
-                              read_parameter(lower, 2), read_parameter(lower, 3),
-                              read_parameter(lower, 4), read_epsilon(lower)));
+    lower_finish(lower,
+                 BUILD(lower->edit, "BatchNormInference($0, $1, $2, $3, $4, epsilon=$5)",
+                       lower_input(lower, 0), read_parameter(lower, 1), read_parameter(lower, 2),
+                       read_parameter(lower, 3), read_parameter(lower, 4), read_epsilon(lower)));
 }
 
 static void lower_instance(Lower *lower) {
@@ -74,8 +74,9 @@ static void lower_instance(Lower *lower) {
     if (!lower_rank(lower, data, &rank))
         return;
     Tensor *axes = onnx_axis_range(lower->edit, 2, rank);
-    lower_finish(lower, scale_channels(
-                            lower, standardise(lower->edit, data, axes, read_epsilon(lower)), rank));
+    lower_finish(
+        lower,
+        scale_channels(lower, standardise(lower->edit, data, axes, read_epsilon(lower)), rank));
 }
 
 /* Before opset 21, scale and bias have a value for each group. */
@@ -92,9 +93,10 @@ static void lower_group(Lower *lower) {
     int64_t groups = node_integer(lower->node, "num_groups", 0);
     if (groups < 1)
         onnx_refuse_attribute(lower, "num_groups");
-    lower_finish(lower, BUILD(lower->edit, "GroupNormalization($0, $1, $2, num_groups=$3, epsilon=$4)",
-                              lower_input(lower, 0), read_group_parameter(lower, 1, groups),
-                              read_group_parameter(lower, 2, groups), groups, read_epsilon(lower)));
+    lower_finish(lower,
+                 BUILD(lower->edit, "GroupNormalization($0, $1, $2, num_groups=$3, epsilon=$4)",
+                       lower_input(lower, 0), read_group_parameter(lower, 1, groups),
+                       read_group_parameter(lower, 2, groups), groups, read_epsilon(lower)));
 }
 
 /* The axes from the node's `axis` on. */
@@ -122,15 +124,16 @@ static void lower_layer(Lower *lower) {
     Tensor *data = lower_input(lower, 0), *axes = trailing_axes(lower);
     Tensor *mean = NULL, *inverse_deviation = NULL;
     if (onnx_is_read(lower, 1) || onnx_is_read(lower, 2)) {
-        Tensor *wide = lower_convert(edit, data, onnx_type_attribute(lower, "stash_type", TYPE_F32));
+        Tensor *wide =
+            lower_convert(edit, data, onnx_type_attribute(lower, "stash_type", TYPE_F32));
         mean = BUILD(edit, "ReduceMean($0, $1, keep_dims=true)", wide, axes);
         inverse_deviation = BUILD(
             edit, "Power(Add(ReduceMean(SquaredDifference($0, $1), $2, keep_dims=true), $3), -0.5)",
             wide, mean, axes, read_epsilon(lower));
     }
     ONNX_FINISH(lower,
-                onnx_normalise_layer(lower, data, axes, lower_input(lower, 1), lower_input(lower, 2),
-                                     read_epsilon(lower)),
+                onnx_normalise_layer(lower, data, axes, lower_input(lower, 1),
+                                     lower_input(lower, 2), read_epsilon(lower)),
                 mean, inverse_deviation);
 }
 
@@ -139,16 +142,17 @@ static Tensor *normalise_root_mean_square(Edit *edit, Tensor *data, Tensor *axes
                                           double epsilon) {
     bool is_narrow = element_info(data->type)->bits == 16;
     Tensor *result = BUILD(
-        edit, "Multiply($0, Divide(1, Sqrt(Add(ReduceMean(Power($0, 2), $1, keep_dims=true), $2))))",
+        edit,
+        "Multiply($0, Divide(1, Sqrt(Add(ReduceMean(Power($0, 2), $1, keep_dims=true), $2))))",
         is_narrow ? lower_convert(edit, data, TYPE_F32) : data, axes, epsilon);
     return BUILD(edit, "Multiply($0, $1)", parameter_like(edit, result, scale), scale);
 }
 
 static void lower_root_mean_square(Lower *lower) {
     onnx_refuse_output(lower, 1, "inv_std_var");
-    lower_finish(lower,
-                 normalise_root_mean_square(lower->edit, lower_input(lower, 0), trailing_axes(lower),
-                                            lower_input(lower, 1), read_epsilon(lower)));
+    lower_finish(lower, normalise_root_mean_square(lower->edit, lower_input(lower, 0),
+                                                   trailing_axes(lower), lower_input(lower, 1),
+                                                   read_epsilon(lower)));
 }
 
 /* ONNX Runtime's fused ops add a residual and a bias first, and may give that sum out too. */
@@ -160,9 +164,9 @@ static void lower_skip(Lower *lower, bool is_simplified) {
     double epsilon = node_real(lower->node, "epsilon", 1e-12F);
     onnx_refuse_output(lower, 1, "mean");
     onnx_refuse_output(lower, 2, "inv_std_var");
-    Tensor *result = is_simplified
-                         ? normalise_root_mean_square(edit, sum, axes, scale, epsilon)
-                         : onnx_normalise_layer(lower, sum, axes, scale, lower_input(lower, 3), epsilon);
+    Tensor *result = is_simplified ? normalise_root_mean_square(edit, sum, axes, scale, epsilon)
+                                   : onnx_normalise_layer(lower, sum, axes, scale,
+                                                          lower_input(lower, 3), epsilon);
     ONNX_FINISH(lower, result, NULL, NULL, sum);
 }
 
@@ -178,18 +182,18 @@ static void lower_skip_root_mean_square(Lower *lower) {
 static void lower_embedding_layer(Lower *lower) {
     Edit *edit = lower->edit;
     Tensor *tokens = lower_input(lower, 0), *positions = lower_input(lower, 8);
-    Tensor *sum = BUILD(edit, "Add(Gather($0, $1, 0), Gather($2, $3, 0))", lower_input(lower, 2),
-                        tokens, lower_input(lower, 3),
-                        positions ? positions : onnx_positions(edit, tokens, 1));
+    Tensor *sum =
+        BUILD(edit, "Add(Gather($0, $1, 0), Gather($2, $3, 0))", lower_input(lower, 2), tokens,
+              lower_input(lower, 3), positions ? positions : onnx_positions(edit, tokens, 1));
     if (lower_input(lower, 1))
         sum = BUILD(edit, "Add($0, Gather($1, $2, 0))", sum, lower_input(lower, 4),
                     lower_input(lower, 1));
     Tensor *lengths = lower_input(lower, 7)
                           ? lower_build(lower, "ReduceSum($7, [1])")
                           : BUILD(edit, "Broadcast(i32(0), $0)", onnx_size_vector(edit, tokens, 0));
-    Tensor *result = onnx_normalise_layer(lower, sum, onnx_axis_range(edit, -1, 0),
-                                          lower_input(lower, 5), lower_input(lower, 6),
-                                          node_real(lower->node, "epsilon", 1e-12F));
+    Tensor *result =
+        onnx_normalise_layer(lower, sum, onnx_axis_range(edit, -1, 0), lower_input(lower, 5),
+                             lower_input(lower, 6), node_real(lower->node, "epsilon", 1e-12F));
     ONNX_FINISH(lower, result, lengths, sum);
 }
 

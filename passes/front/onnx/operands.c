@@ -137,9 +137,8 @@ Tensor *onnx_positive_axes(Edit *edit, Tensor *axes, int rank) {
 }
 
 Tensor *onnx_other_axes(Edit *edit, Tensor *axes, int count, int rank) {
-    Tensor *is_listed =
-        BUILD(edit, "ReduceLogicalOr(Equal(Unsqueeze($0, [1]), $1), [1])",
-              onnx_axis_range(edit, 0, rank), onnx_positive_axes(edit, axes, rank));
+    Tensor *is_listed = BUILD(edit, "ReduceLogicalOr(Equal(Unsqueeze($0, [1]), $1), [1])",
+                              onnx_axis_range(edit, 0, rank), onnx_positive_axes(edit, axes, rank));
     return BUILD(edit, "Reshape(NonZero(LogicalNot($0)), [$1])", is_listed, MAX(rank - count, 0));
 }
 

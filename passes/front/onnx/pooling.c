@@ -20,10 +20,11 @@ static void lower_max_pool(Lower *lower) {
         return;
     if (onnx_is_read(lower, 1))
         onnx_require_attribute(lower, "storage_order", 0);
-    Tensor *values = WINDOW_BUILD(lower->edit, &window,
-                                  "MaxPool($0, kernel=kernel, dilations=dilations, " WINDOW_PLACEMENT
-                                  ", rounding_type=$1, index_element_type=i64, axis=0)",
-                                  VALUE(lower_input(lower, 0)), VALUE(rounding_of(lower, &window)));
+    Tensor *values =
+        WINDOW_BUILD(lower->edit, &window,
+                     "MaxPool($0, kernel=kernel, dilations=dilations, " WINDOW_PLACEMENT
+                     ", rounding_type=$1, index_element_type=i64, axis=0)",
+                     VALUE(lower_input(lower, 0)), VALUE(rounding_of(lower, &window)));
     ONNX_FINISH(lower, values, onnx_sibling(lower->edit, values, 1));
 }
 
@@ -72,9 +73,9 @@ static void lower_unpool(Lower *lower) {
                           INTEGERS(window.strides, window.count), INTEGERS(growth, window.count));
     Tensor *zeros =
         BUILD(edit, "Broadcast(like($0, 0), ReduceProd($1, [0], keep_dims=true))", data, shape);
-    lower_finish(lower, BUILD(edit, "Reshape(ScatterElementsUpdate($0, $1, $2, 0), $3)", zeros,
-                              onnx_vector(edit, lower_input(lower, 1)), onnx_vector(edit, data),
-                              shape));
+    lower_finish(lower,
+                 BUILD(edit, "Reshape(ScatterElementsUpdate($0, $1, $2, 0), $3)", zeros,
+                       onnx_vector(edit, lower_input(lower, 1)), onnx_vector(edit, data), shape));
 }
 
 #define POOL_ATTRIBUTES "auto_pad ceil_mode dilations kernel_shape pads strides"

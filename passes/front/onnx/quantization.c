@@ -102,8 +102,9 @@ static void lower_quantize(Lower *lower) {
         onnx_require_attribute(lower, "saturate", 1);
     if (onnx_type_attribute(lower, "precision", TYPE_F32) != TYPE_F32)
         onnx_refuse_attribute(lower, "precision");
-    finish_quantized(lower, &operands,
-                     quantize(lower->edit, operands.data, operands.scale, operands.zero_point, type));
+    finish_quantized(
+        lower, &operands,
+        quantize(lower->edit, operands.data, operands.scale, operands.zero_point, type));
 }
 
 static void lower_dequantize(Lower *lower) {
@@ -157,8 +158,9 @@ static void lower_integer_product(Lower *lower) {
 static void lower_integer_convolution(Lower *lower) {
     Tensor *sums =
         onnx_convolve(lower, centre_input(lower, 0, 2, 1), centre_input(lower, 1, 3, 0), NULL);
-    lower_finish(lower, BUILD(lower->edit,
-                              "Convert(Round($0, mode=\"half_to_even\"), destination_type=i32)", sums));
+    lower_finish(lower,
+                 BUILD(lower->edit,
+                       "Convert(Round($0, mode=\"half_to_even\"), destination_type=i32)", sums));
 }
 
 /* By the scale and zero point at `port` and after it. */
@@ -170,8 +172,8 @@ static void finish_requantized(Lower *lower, Tensor *real, int port) {
 
 static void lower_linear_product(Lower *lower) {
     Tensor *sums = multiply_centred(lower, 2, 3, 5);
-    finish_requantized(lower, rescale(lower, sums, lower_input(lower, 1), lower_input(lower, 4), -1),
-                       6);
+    finish_requantized(lower,
+                       rescale(lower, sums, lower_input(lower, 1), lower_input(lower, 4), -1), 6);
 }
 
 static void lower_linear_convolution(Lower *lower) {
@@ -215,7 +217,8 @@ static void lower_dynamic_product(Lower *lower) {
     Tensor *sums = BUILD(lower->edit, "MatMul($0, $1)",
                          subtract_zero_point(lower->edit, left.data, left.zero_point, TYPE_F32),
                          centre_input(lower, 1, 3, -1));
-    finish_with_bias(lower, rescale(lower, sums, left.scale, lower_input(lower, 2), -1), TYPE_F32, 4);
+    finish_with_bias(lower, rescale(lower, sums, left.scale, lower_input(lower, 2), -1), TYPE_F32,
+                     4);
 }
 
 /* Constant bytes as `rows` by `columns` by `depth` unsigned numbers of that many bits. */
@@ -268,7 +271,8 @@ static void lower_block_product(Lower *lower) {
     weights = BUILD(edit, "Reshape($0, [$1, -1])", weights, rows);
     if (blocks * block != depth)
         weights = BUILD(edit, "Slice($0, [0], [$1], [1], [1])", weights, depth);
-    Tensor *product = BUILD(edit, "MatMul($0, $1, transpose_b=true)", lower_input(lower, 0), weights);
+    Tensor *product =
+        BUILD(edit, "MatMul($0, $1, transpose_b=true)", lower_input(lower, 0), weights);
     finish_with_bias(lower, product, weights->type, 5);
 }
 

@@ -59,8 +59,8 @@ static bool read_recurrence(Recurrence *cell) {
                                   SPELLINGS({"forward", "forward"}, {"reverse", "reverse"},
                                             {"bidirectional", "bidirectional"}));
     cell->directions = string_equal(cell->direction, "bidirectional") ? 2 : 1;
-    cell->hidden_size = node_integer(lower->node, "hidden_size",
-                                     onnx_dim(lower_input(lower, PORT_RECURRENCE), 2));
+    cell->hidden_size =
+        node_integer(lower->node, "hidden_size", onnx_dim(lower_input(lower, PORT_RECURRENCE), 2));
     if (cell->hidden_size < 1 || cell->hidden_size > INT32_MAX)
         onnx_refuse_attribute(lower, "hidden_size");
     read_activations(cell);
@@ -126,20 +126,18 @@ static Tensor *reorder_gates(Edit *edit, Tensor *gates) {
                  onnx_sibling(edit, input, 2), onnx_sibling(edit, input, 3));
 }
 
-#define SEQUENCE(op, more)                                                                         \
-    op "($0, hidden_size=$1, direction=$2, activations=$3, clip=$4" more ")"
+#define SEQUENCE(op, more) op "($0, hidden_size=$1, direction=$2, activations=$3, clip=$4" more ")"
 
 static void finish_sequence(const Recurrence *cell, const char *expression, Tensors operands) {
     Lower *lower = cell->lower;
     Edit *edit = lower->edit;
-    Tensor *all = BUILD(edit, expression, operands, cell->hidden_size, cell->direction,
-                        ((Strings){cell->activations, (size_t)cell->activation_count}),
-                        node_real(lower->node, "clip", 0),
-                        onnx_flag(lower, "linear_before_reset", false));
-    Tensor *outputs[3] = {BUILD(edit,
-                                cell->is_batch_first ? "Transpose($0, [0, 2, 1, 3])"
-                                                     : "Transpose($0, [2, 1, 0, 3])",
-                                all)};
+    Tensor *all =
+        BUILD(edit, expression, operands, cell->hidden_size, cell->direction,
+              ((Strings){cell->activations, (size_t)cell->activation_count}),
+              node_real(lower->node, "clip", 0), onnx_flag(lower, "linear_before_reset", false));
+    Tensor *outputs[3] = {BUILD(
+        edit, cell->is_batch_first ? "Transpose($0, [0, 2, 1, 3])" : "Transpose($0, [2, 1, 0, 3])",
+        all)};
     int count = cell->activation_count == MAX_ACTIVATIONS ? 3 : 2;
     for (int port = 1; port < count; port++)
         if (onnx_is_read(lower, port))

@@ -59,8 +59,8 @@ static void lower_minimum(Lower *lower) {
 /* The largest element is taken out first, so that no exponential overflows. */
 #define FINITE_MAXIMUM(keep) "Clamp(ReduceMax($0, $1, keep_dims=" keep "), min=-3e38, max=3e38)"
 #define LOG_SUM_EXP                                                                                \
-    "Add(Log(ReduceSum(Exp(Subtract($0, " FINITE_MAXIMUM("true") ")), $1, keep_dims=$2)), "        \
-    FINITE_MAXIMUM("$2") ")"
+    "Add(Log(ReduceSum(Exp(Subtract($0, " FINITE_MAXIMUM(                                          \
+        "true") ")), $1, keep_dims=$2)), " FINITE_MAXIMUM("$2") ")"
 
 static void lower_global_pool(Lower *lower) {
     Tensor *data = lower_input(lower, 0);
@@ -102,19 +102,19 @@ static void lower_arg_min(Lower *lower) {
 
 static void lower_top_k(Lower *lower) {
     Edit *edit = lower->edit;
-    Tensor *count = onnx_scalar_input(lower, 1, (double)node_integer(lower->node, "k", -1), TYPE_I64);
-    Tensor *values =
-        take_top(edit, lower_input(lower, 0), value_tensor(count),
-                 node_integer(lower->node, "axis", -1),
-                 onnx_flag(lower, "largest", true) ? "max" : "min");
+    Tensor *count =
+        onnx_scalar_input(lower, 1, (double)node_integer(lower->node, "k", -1), TYPE_I64);
+    Tensor *values = take_top(edit, lower_input(lower, 0), value_tensor(count),
+                              node_integer(lower->node, "axis", -1),
+                              onnx_flag(lower, "largest", true) ? "max" : "min");
     ONNX_FINISH(lower, values, onnx_sibling(edit, values, 1));
 }
 
 static void lower_cumulative_sum(Lower *lower) {
-    lower_finish(lower, BUILD(lower->edit, "CumSum($0, $1, exclusive=$2, reverse=$3)",
-                              lower_input(lower, 0), onnx_scalar(lower->edit, lower_input(lower, 1)),
-                              onnx_flag(lower, "exclusive", false),
-                              onnx_flag(lower, "reverse", false)));
+    lower_finish(lower,
+                 BUILD(lower->edit, "CumSum($0, $1, exclusive=$2, reverse=$3)",
+                       lower_input(lower, 0), onnx_scalar(lower->edit, lower_input(lower, 1)),
+                       onnx_flag(lower, "exclusive", false), onnx_flag(lower, "reverse", false)));
 }
 
 static void lower_unique(Lower *lower) {
@@ -129,7 +129,7 @@ static void lower_unique(Lower *lower) {
 }
 
 #define REDUCTION(op, expression, function)                                                        \
-    {op, expression, "axes keepdims noop_with_empty_axes", function, .inputs = 1}
+    { op, expression, "axes keepdims noop_with_empty_axes", function, .inputs = 1 }
 
 const Lowering onnx_reduction_lowerings[] = {
     REDUCTION("ReduceL1", "ReduceL1($0, $1, keep_dims=$2)", lower_reduction),

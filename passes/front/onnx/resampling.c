@@ -127,15 +127,15 @@ static void lower_resize(Lower *lower) {
 }
 
 static void lower_grid_sample(Lower *lower) {
-    const char *mode =
-        onnx_choose(lower, "mode",
-                    SPELLINGS({"linear", "bilinear"}, {"bilinear", "bilinear"}, {"cubic", "bicubic"},
-                              {"bicubic", "bicubic"}, {"nearest", "nearest"}));
-    lower_finish(lower,
-                 BUILD(lower->edit, "GridSample($0, $1, align_corners=$2, mode=$3, padding_mode=$4)",
-                       lower_input(lower, 0), lower_input(lower, 1),
-                       onnx_flag(lower, "align_corners", false), mode,
-                       node_string(lower->node, "padding_mode", "zeros")));
+    const char *mode = onnx_choose(lower, "mode",
+                                   SPELLINGS({"linear", "bilinear"}, {"bilinear", "bilinear"},
+                                             {"cubic", "bicubic"}, {"bicubic", "bicubic"},
+                                             {"nearest", "nearest"}));
+    lower_finish(lower, BUILD(lower->edit,
+                              "GridSample($0, $1, align_corners=$2, mode=$3, padding_mode=$4)",
+                              lower_input(lower, 0), lower_input(lower, 1),
+                              onnx_flag(lower, "align_corners", false), mode,
+                              node_string(lower->node, "padding_mode", "zeros")));
 }
 
 /* Where the cells along one axis lie, between -1 and 1. */
@@ -165,7 +165,8 @@ static void lower_affine_grid(Lower *lower) {
         int axis = count - column;
         Tensor *centres = cell_centres(lower, BUILD(edit, "Gather($0, $1, 0)", sizes, axis + 1));
         centres = onnx_along_axis(edit, lower_convert(edit, centres, theta->type), axis, count + 2);
-        grid = BUILD(edit, "Add($0, Multiply(Gather($1, $2, -1), $3))", grid, wide, column, centres);
+        grid =
+            BUILD(edit, "Add($0, Multiply(Gather($1, $2, -1), $3))", grid, wide, column, centres);
     }
     lower_finish(lower, grid);
 }

@@ -71,10 +71,10 @@ static void lower_unsqueeze(Lower *lower) {
     if (count == 0)
         lower_finish(lower, BUILD(edit, "Unsqueeze($0, $1)", data, axes));
     else
-        lower_finish(lower,
-                     BUILD(edit,
-                           "Reshape($0, ScatterUpdate(Broadcast(i64(1), [$1]), $2, ShapeOf($0), 0))",
-                           data, rank, onnx_other_axes(edit, axes, count, rank)));
+        lower_finish(
+            lower,
+            BUILD(edit, "Reshape($0, ScatterUpdate(Broadcast(i64(1), [$1]), $2, ShapeOf($0), 0))",
+                  data, rank, onnx_other_axes(edit, axes, count, rank)));
 }
 
 static void lower_transpose(Lower *lower) {

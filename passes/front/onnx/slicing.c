@@ -69,9 +69,9 @@ static Padding split_pads(Edit *edit, Tensor *pads) {
     int64_t amounts[2 * MAX_RANK];
     int count = tensor_integers(pads, amounts, 2 * MAX_RANK), half = count / 2;
     if (count >= 0 && count % 2 == 0)
-        return (Padding){build_operand(edit, value_integers(INTEGERS(amounts, half)), TYPE_I64),
-                         build_operand(edit, value_integers(INTEGERS(amounts + half, half)),
-                                       TYPE_I64)};
+        return (Padding){
+            build_operand(edit, value_integers(INTEGERS(amounts, half)), TYPE_I64),
+            build_operand(edit, value_integers(INTEGERS(amounts + half, half)), TYPE_I64)};
     Tensor *before = BUILD(edit, "Split($0, 0, num_splits=2)", pads);
     return (Padding){before, onnx_sibling(edit, before, 1)};
 }
@@ -128,8 +128,9 @@ static void lower_center_crop_pad(Lower *lower) {
                            lower_convert(edit, lower_input(lower, 1), TYPE_I64), sizes);
     growth = spread_over_axes(lower, growth, axes);
     Tensor *before = BUILD(edit, "Divide($0, 2, m_pythondiv=false)", growth);
-    lower_finish(lower, BUILD(edit, "Pad($0, $1, Subtract($2, $1), like($0, 0), pad_mode=\"constant\")",
-                              data, before, growth));
+    lower_finish(lower,
+                 BUILD(edit, "Pad($0, $1, Subtract($2, $1), like($0, 0), pad_mode=\"constant\")",
+                       data, before, growth));
 }
 
 const Lowering onnx_slicing_lowerings[] = {

@@ -23,10 +23,10 @@ bool window_read(Lower *lower, int count, Window *window) {
         return false;
     }
     *window = (Window){.count = count};
-    window->auto_pad = onnx_choose(
-        lower, "auto_pad",
-        SPELLINGS({"NOTSET", "explicit"}, {"", "explicit"}, {"VALID", "explicit"},
-                  {"SAME_UPPER", "same_upper"}, {"SAME_LOWER", "same_lower"}));
+    window->auto_pad =
+        onnx_choose(lower, "auto_pad",
+                    SPELLINGS({"NOTSET", "explicit"}, {"", "explicit"}, {"VALID", "explicit"},
+                              {"SAME_UPPER", "same_upper"}, {"SAME_LOWER", "same_lower"}));
     int64_t pads[2 * MAX_RANK];
     if (!window_read_list(lower, "kernel_shape", count, 0, window->kernel) ||
         !window_read_list(lower, "strides", count, 1, window->strides) ||
