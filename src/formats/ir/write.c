@@ -11,6 +11,7 @@
 #include "src/formats/listing.h"
 #include "src/formats/weights.h"
 #include "src/formats/writers.h"
+#include "src/ops/window.h"
 
 enum {
     FLUSH_SIZE = 1 << 17
@@ -129,7 +130,8 @@ static void write_attributes(IrWriter *writer, const Node *node) {
     line(writer, "<data");
     for (int i = 0; i < node->attribute_count; i++)
         if (!node_has_trait(node, OP_OPAQUE) || claim_attribute(&taken, node->attributes[i].name))
-            write_value(writer, node->attributes[i].name, node->attributes[i].value);
+            write_value(writer, node->attributes[i].name,
+                        window_export_attribute(node, &node->attributes[i]));
     text_append(&writer->xml, "/>");
     names_free(&taken);
 }
