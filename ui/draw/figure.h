@@ -1,0 +1,17 @@
+/* Draws rows of a listing: mark, lanes, op with its constants, name and type. Only the rows asked
+ * for, and those near enough to share an edge with them, are laid out. */
+#pragma once
+
+#include "ui/draw/listing.h"
+#include "ui/draw/page.h"
+
+typedef struct Figure {
+    Page sides[SIDE_COUNT]; /* a line for each row asked for */
+    Label scope;            /* the start that all names of an excerpt share, and go without */
+} Figure;
+
+/* Both sides get the same columns, within `width`. Leaves the history where it was. */
+Figure figure_draw(const Listing *listing, size_t first, size_t count, int width);
+void figure_free(Figure *figure);
+/* The whole listing, indented; two sides stand side by side. */
+void figure_add_to_page(Page *page, const Listing *listing, int indent);
