@@ -1,6 +1,13 @@
 /* Reductions, running totals, sorting and counting. */
 #include "passes/front/tf/common.h"
 
+/* OpenVINO's CPU plugin does not load a reduction over no axes. */
+static void lower_reduction(Lower *lower) {
+    const char *idle = node_is(lower->node, "tf.EuclideanNorm") ? "Abs($0)" : "Identity($0)";
+    bool has_axes = shape_count(&lower_input(lower, 1)->shape) != 0;
+    lower_finish(lower, lower_build(lower, has_axes ? lower->row->expression : idle));
+}
+
 /* A stable TopK, since TensorFlow gives the first of equal elements. */
 static void lower_extreme_index(Lower *lower) {
     Tensor *x = lower_input(lower, 0);
@@ -65,17 +72,18 @@ static void lower_bin_count(Lower *lower) {
     lower_finish(lower, BUILD(edit, source, hits, weights));
 }
 
+#define REDUCTION(op) op "($0, $1, keep_dims=keep_dims)", "keep_dims=false", lower_reduction, 2
 #define TOP_K_OPTIONS "axis=-1, mode=\"max\", sort=\"value\", stable=true"
 
 const Lowering tf_reduction_lowerings[] = {
-    {"Sum", "ReduceSum($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"Prod", "ReduceProd($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"Max", "ReduceMax($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"Min", "ReduceMin($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"Mean", "ReduceMean($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"All", "ReduceLogicalAnd($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"Any", "ReduceLogicalOr($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
-    {"EuclideanNorm", "ReduceL2($0, $1, keep_dims=keep_dims)", "keep_dims=false"},
+    {"Sum", REDUCTION("ReduceSum")},
+    {"Prod", REDUCTION("ReduceProd")},
+    {"Max", REDUCTION("ReduceMax")},
+    {"Min", REDUCTION("ReduceMin")},
+    {"Mean", REDUCTION("ReduceMean")},
+    {"All", REDUCTION("ReduceLogicalAnd")},
+    {"Any", REDUCTION("ReduceLogicalOr")},
+    {"EuclideanNorm", REDUCTION("ReduceL2")},
     {"Cumsum", "CumSum($0, $1, exclusive=exclusive, reverse=reverse)",
      "exclusive=false reverse=false"},
     {"Cumprod", NULL, "exclusive reverse", lower_running_product, 2},

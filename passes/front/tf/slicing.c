@@ -9,10 +9,45 @@ static bool has_bit(const Node *node, const char *mask, int entry) {
     return (uint64_t)node_integer(node, mask, 0) >> entry & 1;
 }
 
+typedef struct Masks {
+    int count;
+    int64_t ellipsis[MAX_SLICE_ENTRIES], added[MAX_SLICE_ENTRIES], shrunk[MAX_SLICE_ENTRIES];
+    int64_t open_begin[MAX_SLICE_ENTRIES], open_end[MAX_SLICE_ENTRIES];
+} Masks;
+
 /* Where an entry has several bits, TensorFlow obeys the first of ellipsis, new axis and shrink, and
  * then no other. IR leaves that open, so only the bit that counts is passed on. */
+static Masks read_masks(const Node *node, int count) {
+    Masks masks = {count};
+    for (int i = 0; i < count; i++) {
+        masks.ellipsis[i] = has_bit(node, "ellipsis_mask", i);
+        masks.added[i] = !masks.ellipsis[i] && has_bit(node, "new_axis_mask", i);
+        bool takes_axis = !masks.ellipsis[i] && !masks.added[i];
+        masks.shrunk[i] = takes_axis && has_bit(node, "shrink_axis_mask", i);
+        masks.open_begin[i] = takes_axis && !masks.shrunk[i] && has_bit(node, "begin_mask", i);
+        masks.open_end[i] = takes_axis && !masks.shrunk[i] && has_bit(node, "end_mask", i);
+    }
+    return masks;
+}
+
+/* OpenVINO's CPU plugin reads the wrong elements where one slice both adds and drops axes. So the
+ * new axes are added first, and their entries become whole ranges. */
+static Tensor *add_axes_first(Edit *edit, Tensor *x, Masks *masks) {
+    int64_t axes[MAX_SLICE_ENTRIES];
+    int count = 0, origin = 0;
+    for (int i = 0; i < masks->count; i++) {
+        if (masks->ellipsis[i])
+            origin = masks->count;
+        if (!masks->added[i])
+            continue;
+        axes[count++] = i - origin;
+        masks->added[i] = false;
+        masks->open_begin[i] = masks->open_end[i] = true;
+    }
+    return count ? BUILD(edit, "Unsqueeze($0, $1)", x, INTEGERS(axes, count)) : x;
+}
+
 static void lower_strided_slice(Lower *lower) {
-    const Node *node = lower->node;
     int64_t count = -1;
     for (int port = 1; port <= 3; port++)
         count = MAX(count, shape_count(&lower_input(lower, port)->shape));
@@ -20,26 +55,19 @@ static void lower_strided_slice(Lower *lower) {
         edit_fail(lower->edit, "its number of indices is unknown or too large");
         return;
     }
-    int64_t ellipsis[MAX_SLICE_ENTRIES], added[MAX_SLICE_ENTRIES], shrunk[MAX_SLICE_ENTRIES];
-    int64_t open_begin[MAX_SLICE_ENTRIES], open_end[MAX_SLICE_ENTRIES];
-    for (int i = 0; i < count; i++) {
-        ellipsis[i] = has_bit(node, "ellipsis_mask", i);
-        added[i] = !ellipsis[i] && has_bit(node, "new_axis_mask", i);
-        shrunk[i] = !ellipsis[i] && !added[i] && has_bit(node, "shrink_axis_mask", i);
-        bool is_range = !ellipsis[i] && !added[i] && !shrunk[i];
-        open_begin[i] = is_range && has_bit(node, "begin_mask", i);
-        open_end[i] = is_range && has_bit(node, "end_mask", i);
-    }
-    if (count == 0) {
-        lower_finish(lower, lower_build(lower, "Identity($0)"));
-        return;
-    }
+    Masks masks = read_masks(lower->node, (int)count);
+    Tensor *x = lower_input(lower, 0);
+    if (node_integer(lower->node, "shrink_axis_mask", 0))
+        x = add_axes_first(lower->edit, x, &masks);
     lower_finish(lower,
                  BUILD(lower->edit,
-                       "StridedSlice($0, begin_mask=$1, end_mask=$2, new_axis_mask=$3, "
-                       "shrink_axis_mask=$4, ellipsis_mask=$5)",
-                       node_inputs(node), INTEGERS(open_begin, count), INTEGERS(open_end, count),
-                       INTEGERS(added, count), INTEGERS(shrunk, count), INTEGERS(ellipsis, count)));
+                       count ? "StridedSlice($0, $1, begin_mask=$2, end_mask=$3, new_axis_mask=$4, "
+                               "shrink_axis_mask=$5, ellipsis_mask=$6)"
+                             : "Identity($0)",
+                       x, TENSORS(node_inputs(lower->node).items + 1, 3),
+                       INTEGERS(masks.open_begin, count), INTEGERS(masks.open_end, count),
+                       INTEGERS(masks.added, count), INTEGERS(masks.shrunk, count),
+                       INTEGERS(masks.ellipsis, count)));
 }
 
 /* A size of -1 means all the rest. Where it is known which sizes those are, no test is built, and
@@ -59,7 +87,8 @@ static Tensor *build_slice_end(Lower *lower) {
     }
     Tensor *end = BUILD(edit, "Add($0, $1)", begin, size);
     if (!is_known)
-        return BUILD(edit, "Select(Less($1, 0), like($0, $2), $0)", end, size, beyond);
+        return BUILD(edit, "Select(Less($1, 0), ShapeOf($2, output_type=$3), $0)", end, size,
+                     lower_input(lower, 0), begin->type);
     if (open_count == 0)
         return end;
     return BUILD(edit, "Gather(Concat($0, like($0, [$1]), axis=0), i64($2), 0)", end, beyond,

@@ -225,8 +225,7 @@ static void lower_patches(Lower *lower) {
 #define CONVOLUTION WINDOW "dilations use_cudnn_on_gpu"
 #define MAX_POOL "MaxPool($0, kernel=$1, " GEOMETRY ")"
 #define AVERAGE_POOL                                                                               \
-    "AvgPool($0, kernel=$1, strides=$2, pads_begin=$4, pads_end=$5, auto_pad=$6, "                 \
-    "`exclude-pad`=true)"
+    "AvgPool($0, kernel=$1, " GEOMETRY ", `exclude-pad`=true)"
 
 const Lowering tf_window_lowerings[] = {
     {"Conv2D", NULL, CONVOLUTION, lower_convolution, 2},

@@ -124,13 +124,17 @@ static Session *lower_on_inputs(const char *op) {
     return session;
 }
 
-/* The fusions look for these. */
+/* The fusions look for some of these, and others avoid a fault of the runtime. */
 static const char *const spellings[][2] = {
     {"Square(x)", "Multiply"},
     {"Rsqrt(x)", "Power"},
     {"Relu6(x)", "Clamp"},
     {"ClipByValue(x, f32(2), f32(1))", "Minimum Maximum"},
     {"BiasAdd(x, f32([1]))", "Add"},
+    {"Sum(x, i32([]))", "Identity"},
+    {"LRN(x, bias=1.5)", "Transpose LRN Multiply Transpose"},
+    {"StridedSlice(x, sizes, sizes, sizes, new_axis_mask=2, shrink_axis_mask=1)",
+     "Unsqueeze StridedSlice"},
     {"Pack(x, x, axis=-1)", "Unsqueeze Unsqueeze Concat"},
     {"MaxPool(x, ksize=[1, 1, 2, 1], padding=\"VALID\", data_format=\"NCHW\")", "MaxPool"},
     {"Conv2D(x, kernel, padding=\"SAME\")", "Transpose Transpose Convolution Transpose"},
