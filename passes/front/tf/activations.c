@@ -62,10 +62,10 @@ static void lower_local_response(Lower *lower) {
     int64_t size = 2 * MIN(MAX(node_integer(node, "depth_radius", 5), -1), INT32_MAX) + 1;
     double bias = node_real(node, "bias", 1), beta = node_real(node, "beta", 0.5);
     double factor = bias > 0 && bias != trunc(bias) ? bias : 1;
-    Tensor *result = BUILD(lower->edit, "LRN($0, [1], alpha=$1, beta=$2, bias=$3, size=$4)",
-                           tf_to_channels_first(lower, lower_input(lower, 0), 4),
-                           node_real(node, "alpha", 1) * (double)size / factor, beta, bias / factor,
-                           size);
+    Tensor *result =
+        BUILD(lower->edit, "LRN($0, [1], alpha=$1, beta=$2, bias=$3, size=$4)",
+              tf_to_channels_first(lower, lower_input(lower, 0), 4),
+              node_real(node, "alpha", 1) * (double)size / factor, beta, bias / factor, size);
     if (factor != 1)
         result = BUILD(lower->edit, "Multiply($0, $1)", result, pow(factor, -beta));
     lower_finish(lower, tf_from_channels_first(lower, result, 4));

@@ -41,6 +41,10 @@ Tensor *tf_count_to(Edit *edit, Tensor *end) {
     return BUILD(edit, "Range(like($0, 0), $0, like($0, 1), output_type=i64)", end);
 }
 
+Tensor *tf_take_column(Edit *edit, Tensor *tensor, int column) {
+    return BUILD(edit, "Gather($0, i64([$1]), -1)", tensor, column);
+}
+
 Tensor *tf_append_axes(Edit *edit, Tensor *tensor, int count) {
     int64_t axes[MAX_RANK];
     for (int i = 0; i < count; i++)

@@ -17,6 +17,8 @@ NEVER_NULL Tensor *tf_indices(Lower *lower, int port);
 NEVER_NULL Tensor *tf_dimension(Edit *edit, Tensor *tensor, int axis);
 /* 0, 1, ... up to an integer scalar, as i64. */
 NEVER_NULL Tensor *tf_count_to(Edit *edit, Tensor *end);
+/* One place along the last axis, which stays with size one. */
+NEVER_NULL Tensor *tf_take_column(Edit *edit, Tensor *tensor, int column);
 /* The tensor with `count` more axes of size one at its end. */
 NEVER_NULL Tensor *tf_append_axes(Edit *edit, Tensor *tensor, int count);
 

@@ -1,23 +1,16 @@
 /* Each TensorFlow op becomes the opset ops that compute the same. Ops on images work in NCHW, so
  * one in NHWC becomes Transpose, op, Transpose, and later passes cancel the Transposes. */
+#include "passes/front/flow/flow.h"
 #include "passes/front/tf/tf.h"
 
-extern const Lowering tf_flow_lowerings[] __attribute__((weak));
-
 static const Lowering *const families[] = {
-    tf_source_lowerings,
-    tf_math_lowerings,
-    tf_activation_lowerings,
-    tf_reduction_lowerings,
-    tf_shaping_lowerings,
-    tf_slicing_lowerings,
-    tf_indexing_lowerings,
-    tf_matrix_lowerings,
-    tf_window_lowerings,
-    tf_resize_lowerings,
-    tf_image_lowerings,
-    tf_flow_lowerings,
-    NULL,
+    tf_source_lowerings,     tf_math_lowerings,
+    tf_activation_lowerings, tf_reduction_lowerings,
+    tf_shaping_lowerings,    tf_slicing_lowerings,
+    tf_indexing_lowerings,   tf_matrix_lowerings,
+    tf_window_lowerings,     tf_resize_lowerings,
+    tf_colour_lowerings,     tf_box_lowerings,
+    tf_flow_lowerings,       NULL,
 };
 
 const Frontend tf_frontend = {

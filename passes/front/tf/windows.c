@@ -199,12 +199,37 @@ static void lower_transposed_convolution(Lower *lower) {
     finish_window(&window, result);
 }
 
+static Tensor *build_pooling(const Window *window) {
+    int64_t kernel[MAX_SPATIAL] = {0};
+    read_sizes(window, "ksize", 1, kernel);
+    return build_window(window, window->lower->row->expression, lower_input(window->lower, 0),
+                        VALUE(SPATIAL(window, kernel)), BUILD_NONE);
+}
+
 static void lower_pooling(Lower *lower) {
     Window window = read_window(lower);
-    int64_t kernel[MAX_SPATIAL] = {0};
-    read_sizes(&window, "ksize", 1, kernel);
-    finish_window(&window, build_window(&window, lower->row->expression, lower_input(lower, 0),
-                                        VALUE(SPATIAL(&window, kernel)), BUILD_NONE));
+    finish_window(&window, build_pooling(&window));
+}
+
+/* IR gives a maximum's place in its channel, and TensorFlow its place in the NHWC image or batch.
+ */
+static void lower_pooling_with_places(Lower *lower) {
+    Edit *edit = lower->edit;
+    Window window = read_window(lower);
+    Tensor *x = lower_input(lower, 0), *maxima = build_pooling(&window);
+    if (edit->failed)
+        return;
+    Tensor *channels = tf_dimension(edit, x, 3), *channel = tf_count_to(edit, channels);
+    Tensor *places = tf_from_channels_first(lower, maxima->producer->outputs[1], 4);
+    places = BUILD(edit, "Add(Multiply($0, $1), $2)", places, channels, channel);
+    if (node_flag(lower->node, "include_batch_in_index")) {
+        Tensor *image = tf_append_axes(edit, tf_count_to(edit, tf_dimension(edit, x, 0)), 3);
+        places = BUILD(edit, "Add($0, Multiply($1, ReduceProd($2, [0])))", places, image,
+                       lower_dimensions(edit, x, 1, 4));
+    }
+    places = lower_convert(edit, places, tf_type_or(lower->node, "Targmax", TYPE_I64));
+    Tensor *outputs[] = {tf_from_channels_first(lower, maxima, 4), places};
+    edit_replace_outputs(edit, lower->node, TENSORS(outputs, MIN(lower->node->output_count, 2)));
 }
 
 static void lower_patches(Lower *lower) {
@@ -224,8 +249,7 @@ static void lower_patches(Lower *lower) {
 #define WINDOW "strides padding explicit_paddings data_format "
 #define CONVOLUTION WINDOW "dilations use_cudnn_on_gpu"
 #define MAX_POOL "MaxPool($0, kernel=$1, " GEOMETRY ")"
-#define AVERAGE_POOL                                                                               \
-    "AvgPool($0, kernel=$1, " GEOMETRY ", `exclude-pad`=true)"
+#define AVERAGE_POOL "AvgPool($0, kernel=$1, " GEOMETRY ", `exclude-pad`=true)"
 
 const Lowering tf_window_lowerings[] = {
     {"Conv2D", NULL, CONVOLUTION, lower_convolution, 2},
@@ -236,6 +260,8 @@ const Lowering tf_window_lowerings[] = {
     {"MaxPool", MAX_POOL, WINDOW "ksize", lower_pooling, 1},
     {"MaxPoolV2", MAX_POOL, WINDOW, lower_pooling, 3},
     {"MaxPool3D", MAX_POOL, WINDOW "ksize", lower_pooling, 1},
+    {"MaxPoolWithArgmax", "MaxPool($0, kernel=$1, " GEOMETRY ", axis=2)",
+     WINDOW "ksize Targmax include_batch_in_index", lower_pooling_with_places, 1},
     {"AvgPool", AVERAGE_POOL, WINDOW "ksize", lower_pooling, 1},
     {"AvgPool3D", AVERAGE_POOL, WINDOW "ksize", lower_pooling, 1},
     {"ExtractImagePatches", NULL, "strides padding ksizes rates", lower_patches, 1},

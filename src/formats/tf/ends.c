@@ -71,7 +71,7 @@ static void spread_back(Search *search, Mark mark) {
         for (int port = 0; port < node->input_count; port++)
             reach(search, node_producer(node, port), mark);
         for (int i = 0; i < node->control_count; i++)
-            if (node->controls[i]->output_count > 0)
+            if (!node_is(node->controls[i], "tf.Assert"))
                 reach(search, node->controls[i], mark);
     }
 }

@@ -18,7 +18,7 @@ typedef struct Reader {
     Error *error;
     Map port_rows, functions;
     size_t memory_limit;
-    int version;
+    int version; /* 0 where freezing has dropped it */
 } Reader;
 
 typedef struct Entry Entry;
@@ -303,8 +303,8 @@ static bool read_bodies(Scope *scope, const Entry *entry) {
 
 static void read_placeholder_shape(const Reader *reader, const Node *node) {
     const Value *shape = node_attribute(node, "shape");
-    if (shape && shape->kind == VALUE_SHAPE &&
-        (shape->shape->rank != 0 || reader->version >= FIRST_SCALAR_PLACEHOLDER))
+    bool is_old = reader->version > 0 && reader->version < FIRST_SCALAR_PLACEHOLDER;
+    if (shape && shape->kind == VALUE_SHAPE && (shape->shape->rank != 0 || !is_old))
         node->outputs[0]->shape = *shape->shape;
 }
 
