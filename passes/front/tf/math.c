@@ -13,9 +13,24 @@ static void lower_truncating_division(Lower *lower) {
                                                                : lower->row->expression));
 }
 
+static bool is_never_negative(const Lower *lower, int port) {
+    Dim values[MAX_SYMBOLIC_ELEMENTS];
+    int count = tensor_dims(lower_input(lower, port), values, MAX_SYMBOLIC_ELEMENTS);
+    for (int i = 0; i < count; i++)
+        if (!dim_never_negative(lower->edit->model->symbols, values[i]))
+            return false;
+    return count >= 0;
+}
+
+/* OpenVINO 2026.4 truncates an integer quotient whatever m_pythondiv says, so where an operand may
+ * be negative the remainder is taken off first. */
 static void lower_floor_division(Lower *lower) {
-    lower_finish(lower, lower_build(lower, has_integers(lower) ? "Divide($0, $1)"
-                                                               : "Floor(Divide($0, $1))"));
+    const char *source = "Floor(Divide($0, $1))";
+    if (has_integers(lower))
+        source = is_never_negative(lower, 0) && is_never_negative(lower, 1)
+                     ? "Divide($0, $1)"
+                     : "Divide(Subtract($0, FloorMod($0, $1)), $1)";
+    lower_finish(lower, lower_build(lower, source));
 }
 
 /* In pairs, so that a long sum is no long chain. */

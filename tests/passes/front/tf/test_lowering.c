@@ -1,8 +1,5 @@
-#include <math.h>
-
 #include "passes/front/tf/tf.h"
-#include "src/ops/evaluator.h"
-#include "tests/support/support.h"
+#include "tests/support/values.h"
 
 static const char operands[] =
     "m = Const([1, -2, 3, 4, 5, -6]) : f32[2,3]\n"
@@ -24,94 +21,65 @@ typedef struct Example {
 
 /* The results are those of TensorFlow 2.19's kernels. */
 static const Example examples[] = {
-    {"Rsqrt(pair)", "f32[2]", "[0.707107, 1.41421]"},
-    {"Expm1(f32([1e-9, -2]))", "f32[2]", "[1e-09, -0.864665]"},
-    {"Atan2(f32([1, -1, 1, 0]), f32([-1, -1, 0, 2]))", "f32[4]", "[2.35619, -2.35619, 1.5708, 0]"},
-    {"FloorDiv(i32([7, -7]), i32(2))", "i32[2]", "[3, -4]"},
-    {"TruncateDiv(i32([7, -7]), i32(2))", "i32[2]", "[3, -3]"},
-    {"FloorDiv(v, f32(0.75))", "f32[3]", "[2, -2, 0]"},
-    {"FloorMod(i32([7, -7]), i32(3))", "i32[2]", "[1, 2]"},
-    {"DivNoNan(pair, f32([0, 2]))", "f32[2]", "[0, 0.25]"},
-    {"Select(boolean([1, 0]), m, tf.Neg(m))", "f32[2,3]", "[1, -2, 3, -4, -5, 6]"},
-    {"ClipByValue(v, f32(0), f32(1))", "f32[3]", "[1, 0, 0.5]"},
-    {"FakeQuantWithMinMaxArgs(v, min=-0.7, max=1.3, num_bits=3)", "f32[3]", "[1.42857, -0.571429, 0.571429]"},
-    {"LeakyRelu(v)", "f32[3]", "[2, -0.2, 0.5]"},
-    {"Selu(v)", "f32[3]", "[2.1014, -1.11133, 0.525351]"},
-    {"FusedBatchNormV3(pixels, pair, pair, pair, pair, is_training=false, epsilon=0.5)", "f32[1,2,2,2]", "[0.735089, 1.25, 3.26491, 2.25, -1.79473, 0.25, 2, 2.75]"},
-    {"FusedBatchNormV3(pixels, pair, pair, pair, pair)", "f32[1,2,2,2]", "[1.66195, 0.304719, 4.36638, 0.825468, -1.04249, -0.216029, 3.01416, 1.08584]"},
-    {"LRN(pixels, depth_radius=1, alpha=0.3)", "f32[1,2,2,2]", "[0.632456, 1.26491, 1.02899, 1.37199, -0.877058, 0, 0.642161, 1.6054]"},
-    {"BiasAdd(pixels, pair, data_format=\"NCHW\")", "f32[1,2,2,2]", "[3, 4, 5, 6, -0.5, 0.5, 2.5, 5.5]"},
-    {"Mean(m, i32(-1), keep_dims=true)", "f32[2,1]", "[0.666667, 1]"},
-    {"Cumprod(m, i32(1), exclusive=true, reverse=true)", "f32[2,3]", "[-6, 3, 1, -30, -6, 1]"},
-    {"ArgMax(f32([1, 3, 3]), i32(0))", "i64[]", "[1]"},
-    {"UpperBound(tf.Abs(m), tf.Abs(m))", "i32[2,3]", "[1, 2, 3, 1, 2, 3]"},
-    {"Bincount(i32([2, 0, 2]), i32(3), v)", "f32[3]", "[-1, 0, 2.5]"},
-    {"Size(m)", "i32[]", "[6]"},
-    {"StridedSlice(m, i32([-1, 0, 0]), i32([0, 0, 0]), i32([1, 1, -1]), begin_mask=5, " "end_mask=4, new_axis_mask=2, shrink_axis_mask=3)", "f32[1,3]", "[-6, 5, 4]"},
-    {"StridedSlice(pixels, i32([0, 1]), i32([0, 2]), i32([1, 1]), ellipsis_mask=1, " "shrink_axis_mask=2)", "f32[1,2,2]", "[2, 4, 0, 5]"},
-    {"Slice(m, i32([1, 1]), i32([1, -1]))", "f32[1,2]", "[5, -6]"},
-    {"MirrorPad(m, pads, mode=\"SYMMETRIC\")", "f32[3,5]", "[1, -2, 3, 3, -2, 1, -2, 3, 3, -2, 4, 5, -6, -6, 5]"},
-    {"PadV2(m, pads, f32(7))", "f32[3,5]", "[7, 7, 7, 7, 7, 1, -2, 3, 7, 7, 4, 5, -6, 7, 7]"},
-    {"ReverseV2(m, i32([-1]))", "f32[2,3]", "[3, -2, 1, -6, 5, 4]"},
-    {"DepthToSpace(tf.Reshape(pixels, i32([1, 1, 1, 8])), block_size=2)", "f32[1,2,2,2]", "[1, 2, 3, 4, -1, 0, 2, 5]"},
-    {"GatherV2(m, i32([2, 0]), i32(1), batch_dims=1)", "f32[2]", "[3, 4]"},
-    {"ScatterNd(places, v, i32([4]))", "f32[4]", "[-1, 0, 2.5, 0]"},
-    {"UnsortedSegmentMax(v, i32([1, 0, -1]), i32(2))", "f32[2]", "[-1, 2]"},
-    {"SegmentMean(v, i32([0, 0, 2]))", "f32[3]", "[0.5, 0, 0.5]"},
-    {"MatrixBandPart(m, i32(0), i32(1))", "f32[2,3]", "[1, -2, 0, 0, 5, -6]"},
-    {"MatrixDiagV3(pair, i32(-1), i32(-1), i32(-1), f32(9))", "f32[3,3]", "[9, 9, 9, 2, 9, 9, 9, 0.5, 9]"},
-    {"MatrixSetDiagV3(m, pair, i32(1))", "f32[2,3]", "[1, 2, 3, 4, 5, 0.5]"},
-    {"MatrixDiagPartV3(m, i32(1), f32(0))", "f32[2]", "[-2, -6]"},
-    {"Conv2D(image, kernel, strides=[1, 2, 2, 1], padding=\"SAME\")", "f32[1,2,2,1]", "[6, 9, 7, 6]"},
-    {"Conv2D(pixels, tf.Reshape(mixer, i32([2, 1, 1, 2])), strides=[1, 1, 1, 1], " "padding=\"VALID\")", "f32[1,1,2,2]", "[2, 4, 1, 23]"},
-    {"DepthwiseConv2dNative(pixels, mixer, strides=[1, 1, 1, 1], padding=\"VALID\")", "f32[1,2,2,4]", "[1, 2, -2, 6, 3, 6, -4, 12, -1, -2, 0, 0, 2, 4, -5, 15]"},
-    {"Conv2DBackpropInput(i32([1, 3, 3, 1]), kernel, image, strides=[1, 1, 1, 1], " "padding=\"SAME\")", "f32[1,3,3,1]", "[1, 4, 8, 7, 20, 3, -1, 35, 20]"},
-    {"Conv2DBackpropInput(i32([1, 3, 2, 1]), kernel, tf.Reshape(f32(2), i32([1, 1, 1, " "1])), strides=[1, 2, 2, 1], padding=\"VALID\")", "f32[1,3,2,1]", "[2, 4, -2, 6, 0, 0]"},
-    {"AvgPool(image, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding=\"SAME\")", "f32[1,2,2,1]", "[3.5, -0.5, 3.5, 6]"},
-    {"MaxPool(image, ksize=[1, 2, 1, 1], strides=[1, 1, 2, 1], padding=\"VALID\")", "f32[1,2,2,1]", "[8, 4, 8, 6]"},
-    {"ResizeBilinear(image, i32([2, 4]), half_pixel_centers=true)", "f32[1,2,4,1]", "[2.75, 2.4375, 2.0625, 1.75, 7.25, 3.1875, 1.6875, 3.25]"},
-    {"ResizeNearestNeighbor(image, i32([2, 5]), align_corners=true)", "f32[1,2,5,1]", "[1, 2, 2, 4, 4, 7, 0, 0, 6, 6]"},
-    {"ResizeBicubic(image, i32([2, 4]), half_pixel_centers=true)", "f32[1,2,4,1]", "[2.35532, 2.30523, 2.17253, 2.04042, 7.69577, 2.89215, 1.28359, 3.87853]"},
-    {"ResizeArea(image, i32([2, 2]))", "f32[1,2,2,1]", "[3, 1.44444, 5.22222, 1.88889]"},
-    {"ScaleAndTranslate(image, i32([2, 2]), f32([0.5, 0.75]), f32([0, 0]))", "f32[1,2,2,1]", "[4.42935, 1.0538, 5.98053, 1.58976]"},
-    {"RGBToHSV(colours)", "f32[1,2,3]", "[0.595238, 0.777778, 0.9, 0.944444, 0.75, 1]"},
-    {"AdjustHue(colours, f32(-0.3))", "f32[1,2,3]", "[0.36, 0.9, 0.2, 0.25, 0.35, 1]"},
-    {"CropAndResize(image, box, i32([0]), i32([3, 2]), extrapolation_value=-1.0)", "f32[1,3,2,1]", "[4.5, 1, 7.5, 1, -1, -1]"},
-    {"NonMaxSuppressionV3(boxes, v, i32(3), f32(0.5), f32(0))", "i32[2]", "[0, 2]"},
-    {"LinSpace(f32(1), f32(2), i32(3))", "f32[3]", "[1, 1.5, 2]"},
+    {"Rsqrt(pair)", "f32[2]", "0.707107 1.41421"},
+    {"Expm1(f32([1e-9, -2]))", "f32[2]", "1e-09 -0.864665"},
+    {"Atan2(f32([1, -1, 1, 0]), f32([-1, -1, 0, 2]))", "f32[4]", "2.35619 -2.35619 1.5708 0"},
+    {"FloorDiv(i32([7, -7]), i32(2))", "i32[2]", "3 -4"},
+    {"TruncateDiv(i32([7, -7]), i32(2))", "i32[2]", "3 -3"},
+    {"FloorDiv(v, f32(0.75))", "f32[3]", "2 -2 0"},
+    {"FloorMod(i32([7, -7]), i32(3))", "i32[2]", "1 2"},
+    {"DivNoNan(pair, f32([0, 2]))", "f32[2]", "0 0.25"},
+    {"Select(boolean([1, 0]), m, tf.Neg(m))", "f32[2,3]", "1 -2 3 -4 -5 6"},
+    {"ClipByValue(v, f32(0), f32(1))", "f32[3]", "1 0 0.5"},
+    {"FakeQuantWithMinMaxArgs(v, min=-0.7, max=1.3, num_bits=3)", "f32[3]", "1.42857 -0.571429 0.571429"},
+    {"LeakyRelu(v)", "f32[3]", "2 -0.2 0.5"},
+    {"Selu(v)", "f32[3]", "2.1014 -1.11133 0.525351"},
+    {"FusedBatchNormV3(pixels, pair, pair, pair, pair, is_training=false, epsilon=0.5)", "f32[1,2,2,2]", "0.735089 1.25 3.26491 2.25 -1.79473 0.25 2 2.75"},
+    {"FusedBatchNormV3(pixels, pair, pair, pair, pair)", "f32[1,2,2,2]", "1.66195 0.304719 4.36638 0.825468 -1.04249 -0.216029 3.01416 1.08584"},
+    {"LRN(pixels, depth_radius=1, alpha=0.3)", "f32[1,2,2,2]", "0.632456 1.26491 1.02899 1.37199 -0.877058 0 0.642161 1.6054"},
+    {"BiasAdd(pixels, pair, data_format=\"NCHW\")", "f32[1,2,2,2]", "3 4 5 6 -0.5 0.5 2.5 5.5"},
+    {"Mean(m, i32(-1), keep_dims=true)", "f32[2,1]", "0.666667 1"},
+    {"Cumprod(m, i32(1), exclusive=true, reverse=true)", "f32[2,3]", "-6 3 1 -30 -6 1"},
+    {"ArgMax(f32([1, 3, 3]), i32(0))", "i64[]", "1"},
+    {"UpperBound(tf.Abs(m), tf.Abs(m))", "i32[2,3]", "1 2 3 1 2 3"},
+    {"Bincount(i32([2, 0, 2]), i32(3), v)", "f32[3]", "-1 0 2.5"},
+    {"Size(m)", "i32[]", "6"},
+    {"StridedSlice(m, i32([-1, 0, 0]), i32([0, 0, 0]), i32([1, 1, -1]), begin_mask=5, " "end_mask=4, new_axis_mask=2, shrink_axis_mask=3)", "f32[1,3]", "-6 5 4"},
+    {"StridedSlice(pixels, i32([0, 1]), i32([0, 2]), i32([1, 1]), ellipsis_mask=1, " "shrink_axis_mask=2)", "f32[1,2,2]", "2 4 0 5"},
+    {"Slice(m, i32([1, 1]), i32([1, -1]))", "f32[1,2]", "5 -6"},
+    {"MirrorPad(m, pads, mode=\"SYMMETRIC\")", "f32[3,5]", "1 -2 3 3 -2 1 -2 3 3 -2 4 5 -6 -6 5"},
+    {"PadV2(m, pads, f32(7))", "f32[3,5]", "7 7 7 7 7 1 -2 3 7 7 4 5 -6 7 7"},
+    {"ReverseV2(m, i32([-1]))", "f32[2,3]", "3 -2 1 -6 5 4"},
+    {"DepthToSpace(tf.Reshape(pixels, i32([1, 1, 1, 8])), block_size=2)", "f32[1,2,2,2]", "1 2 3 4 -1 0 2 5"},
+    {"GatherV2(m, i32([2, 0]), i32(1), batch_dims=1)", "f32[2]", "3 4"},
+    {"ScatterNd(places, v, i32([4]))", "f32[4]", "-1 0 2.5 0"},
+    {"UnsortedSegmentMax(v, i32([1, 0, -1]), i32(2))", "f32[2]", "-1 2"},
+    {"SegmentMean(v, i32([0, 0, 2]))", "f32[3]", "0.5 0 0.5"},
+    {"MatrixBandPart(m, i32(0), i32(1))", "f32[2,3]", "1 -2 0 0 5 -6"},
+    {"MatrixDiagV3(pair, i32(-1), i32(-1), i32(-1), f32(9))", "f32[3,3]", "9 9 9 2 9 9 9 0.5 9"},
+    {"MatrixSetDiagV3(m, pair, i32(1))", "f32[2,3]", "1 2 3 4 5 0.5"},
+    {"MatrixDiagPartV3(m, i32(1), f32(0))", "f32[2]", "-2 -6"},
+    {"Conv2D(image, kernel, strides=[1, 2, 2, 1], padding=\"SAME\")", "f32[1,2,2,1]", "6 9 7 6"},
+    {"Conv2D(pixels, tf.Reshape(mixer, i32([2, 1, 1, 2])), strides=[1, 1, 1, 1], " "padding=\"VALID\")", "f32[1,1,2,2]", "2 4 1 23"},
+    {"DepthwiseConv2dNative(pixels, mixer, strides=[1, 1, 1, 1], padding=\"VALID\")", "f32[1,2,2,4]", "1 2 -2 6 3 6 -4 12 -1 -2 0 0 2 4 -5 15"},
+    {"Conv2DBackpropInput(i32([1, 3, 3, 1]), kernel, image, strides=[1, 1, 1, 1], " "padding=\"SAME\")", "f32[1,3,3,1]", "1 4 8 7 20 3 -1 35 20"},
+    {"Conv2DBackpropInput(i32([1, 3, 2, 1]), kernel, tf.Reshape(f32(2), i32([1, 1, 1, " "1])), strides=[1, 2, 2, 1], padding=\"VALID\")", "f32[1,3,2,1]", "2 4 -2 6 0 0"},
+    {"AvgPool(image, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding=\"SAME\")", "f32[1,2,2,1]", "3.5 -0.5 3.5 6"},
+    {"MaxPool(image, ksize=[1, 2, 1, 1], strides=[1, 1, 2, 1], padding=\"VALID\")", "f32[1,2,2,1]", "8 4 8 6"},
+    {"ResizeBilinear(image, i32([2, 4]), half_pixel_centers=true)", "f32[1,2,4,1]", "2.75 2.4375 2.0625 1.75 7.25 3.1875 1.6875 3.25"},
+    {"ResizeNearestNeighbor(image, i32([2, 5]), align_corners=true)", "f32[1,2,5,1]", "1 2 2 4 4 7 0 0 6 6"},
+    {"ResizeBicubic(image, i32([2, 4]), half_pixel_centers=true)", "f32[1,2,4,1]", "2.35532 2.30523 2.17253 2.04042 7.69577 2.89215 1.28359 3.87853"},
+    {"ResizeArea(image, i32([2, 2]))", "f32[1,2,2,1]", "3 1.44444 5.22222 1.88889"},
+    {"ScaleAndTranslate(image, i32([2, 2]), f32([0.5, 0.75]), f32([0, 0]))", "f32[1,2,2,1]", "4.42935 1.0538 5.98053 1.58976"},
+    {"CombinedNonMaxSuppression(tf.Reshape(boxes, i32([1, 3, 1, 4])), "
+     "tf.Reshape(v, i32([1, 3, 1])), i32(3), i32(3), f32(0.5), f32(-2))",
+     "f32[1,3,4]", "0 0 1 1 1 1 1 1 0 0 0 0"},
+    {"RGBToHSV(colours)", "f32[1,2,3]", "0.595238 0.777778 0.9 0.944444 0.75 1"},
+    {"AdjustHue(colours, f32(-0.3))", "f32[1,2,3]", "0.36 0.9 0.2 0.25 0.35 1"},
+    {"CropAndResize(image, box, i32([0]), i32([3, 2]), extrapolation_value=-1.0)", "f32[1,3,2,1]", "4.5 1 7.5 1 -1 -1"},
+    {"NonMaxSuppressionV3(boxes, v, i32(3), f32(0.5), f32(0))", "i32[2]", "0 2"},
+    {"LinSpace(f32(1), f32(2), i32(3))", "f32[3]", "1 1.5 2"},
 };
-
-static void assert_close(const char *op, const Array *found, const Array *wanted) {
-    if (found->type != wanted->type || !shape_same(&found->shape, &wanted->shape))
-        fail_msg("%s is %s%s", op, element_name(found->type), shape_label(NULL, &found->shape).text);
-    for (size_t i = 0; i < array_count(wanted); i++) {
-        double value = array_real(found, i), expected = array_real(wanted, i);
-        if (!(fabs(value - expected) <= (expected == 0 ? 1e-6 : 1e-4 * fabs(expected))))
-            fail_msg("%s has %g at %zu, not %g", op, value, i, expected);
-    }
-}
-
-static void lowerings_compute_what_tensorflow_does(void **state) {
-    (void)state;
-    for (size_t i = 0; i < COUNT_OF(examples); i++) {
-        const Example *example = &examples[i];
-        Text graph = {0};
-        text_format(&graph, "%sfound = Result(tf.%s)\nknown = Const(%s) : %s\nwanted = Result(known)",
-                    operands, example->op, example->values, example->type);
-        Session *session = support_run(text_string(&graph), "tf-lower");
-        FOR_EACH_NODE (node, session->model->graph)
-            if (node->refusal)
-                fail_msg("%s: %s", example->op, node->refusal);
-        Array results[2];
-        Error error;
-        assert_ok(evaluator_run(&(Evaluator){0}, session->model->graph, NULL, results, &error), &error);
-        assert_close(example->op, &results[0], &results[1]);
-        array_free(&results[0]);
-        array_free(&results[1]);
-        session_free(session);
-        text_free(&graph);
-    }
-}
 
 static Session *lower_on_inputs(const char *op) {
     Text graph = {0};
@@ -124,10 +92,21 @@ static Session *lower_on_inputs(const char *op) {
     return session;
 }
 
+static void lowerings_compute_what_tensorflow_does(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        Session *session = lower_on_inputs(examples[i].op);
+        assert_output(session, examples[i].type, examples[i].values);
+        session_free(session);
+    }
+}
+
 /* The fusions look for some of these, and others avoid a fault of the runtime. */
 static const char *const spellings[][2] = {
     {"Square(x)", "Multiply"},
     {"Rsqrt(x)", "Power"},
+    {"FloorDiv(n, i32(2))", "FloorMod Subtract Divide"},
+    {"FloorDiv(tf.Shape(x), i32(2))", "ShapeOf Divide"},
     {"Relu6(x)", "Clamp"},
     {"ClipByValue(x, f32(2), f32(1))", "Minimum Maximum"},
     {"BiasAdd(x, f32([1]))", "Add"},
