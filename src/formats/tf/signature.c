@@ -62,22 +62,27 @@ static bool add_output(Tensor **tensor, const Tf__TensorEntry *entry, Error *err
     return true;
 }
 
+static bool add_end(Map *tensors, const Tf__TensorEntry *entry, AddEnd *add, Error *error) {
+    if (!entry->value || !entry->value->name[0])
+        return error_set(error, "only dense tensors are supported");
+    Tensor *tensor = map_get(tensors, entry->value->name);
+    if (!tensor)
+        return error_set(error, "the graph has no tensor '%s'", entry->value->name);
+    if (!add(&tensor, entry, error))
+        return false;
+    map_put(tensors, entry->value->name, tensor);
+    return true;
+}
+
 static bool add_ends(Map *tensors, Tf__TensorEntry **entries, size_t count, AddEnd *add,
                      Error *error) {
     if (count > 1)
         qsort(entries, count, sizeof *entries, compare_keys);
     for (size_t i = 0; i < count; i++) {
-        const char *name = entries[i]->value ? entries[i]->value->name : "";
-        Tensor *tensor = map_get(tensors, name);
-        if (!tensor)
-            error_write(error, "'%s' is no dense tensor of the graph", name);
-        else if (i > 0 && string_equal(entries[i]->key, entries[i - 1]->key))
-            error_write(error, "the name is given twice");
-        else if (add(&tensor, entries[i], error)) {
-            map_put(tensors, name, tensor);
-            continue;
-        }
-        return error_add_context(error, "'%s' in the signature", entries[i]->key);
+        if (i > 0 && string_equal(entries[i]->key, entries[i - 1]->key))
+            return error_set(error, "the signature has '%s' twice", entries[i]->key);
+        if (!add_end(tensors, entries[i], add, error))
+            return error_add_context(error, "'%s' in the signature", entries[i]->key);
     }
     return true;
 }

@@ -78,7 +78,7 @@ static void bad_signatures_are_refused(void **state) {
     assert_contains(reading->error.message, "has no signature");
     write_model(reading, SAVED_MODEL(FIRST_VERSION, SIGNATURE("s", END("outputs", "a", "z:0"))));
     assert_false(reading_open(reading, reading->folder, NULL));
-    assert_contains(reading->error.message, "'z:0' is no dense tensor");
+    assert_contains(reading->error.message, "no tensor 'z:0'");
 }
 
 static void a_short_shard_is_refused(void **state) {
