@@ -52,13 +52,6 @@ static int count_specs(const Op *op) {
     return count;
 }
 
-static bool require_spec(const Op *op, const char *name, Error *error) {
-    for (const AttributeSpec *spec = op->attributes; spec && spec->name; spec++)
-        if (string_equal(spec->name, name))
-            return true;
-    return error_set(error, "%s has no attribute '%s'", op->name, name);
-}
-
 static bool fill_attribute(Arena *arena, const AttributeSpec *spec, const Attribute *given,
                            Attribute *out, Error *error) {
     if (!given && !spec->fallback)
@@ -79,8 +72,8 @@ static bool set_declared_attributes(Node *node, const Attribute *attributes, int
     Model *model = node->graph->model;
     const Op *op = node->op;
     for (int i = 0; i < count; i++)
-        if (!require_spec(op, attributes[i].name, error))
-            return false;
+        if (!op_find_attribute(op, attributes[i].name))
+            return error_set(error, "there is no attribute '%s'", attributes[i].name);
     int total = count_specs(op);
     OpEntry *entry = model_op_entry(model, op);
     if (total && (count || !entry->presets)) {

@@ -113,3 +113,26 @@ bool op_evaluate(const Node *node, const Array *inputs, Array *outputs, Error *e
 bool op_is_of_framework(const Op *op) {
     return op->traits & OP_OPAQUE && !string_starts_with(op->name, "ir.");
 }
+
+const Op *op_find(OpFamilies families, const char *name) {
+    for (; !*families || (*families)->name; families++)
+        for (const Op *op = *families; op && op->name; op++)
+            if (string_equal(op->name, name))
+                return op;
+    return NULL;
+}
+
+const AttributeSpec *op_find_attribute(const Op *op, const char *name) {
+    for (const AttributeSpec *spec = op->attributes; spec && spec->name; spec++)
+        if (string_equal(spec->name, name))
+            return spec;
+    return NULL;
+}
+
+bool op_fail_unknown(OpFamilies families, const char *name, Error *error) {
+    Nearest nearest = {name};
+    for (; !*families || (*families)->name; families++)
+        for (const Op *op = *families; op && op->name; op++)
+            nearest_consider(&nearest, op->name);
+    return nearest_fail(&nearest, "op", error);
+}

@@ -92,3 +92,8 @@ bool op_evaluate(const Node *node, const Array *inputs, Array *outputs, Error *e
 bool op_can_evaluate(const Op *op);
 /* Opaque, and not an unknown layer of IR, which could be written back. */
 bool op_is_of_framework(const Op *op);
+/* Each is NULL if there is none of that name. */
+const Op *op_find(OpFamilies families, const char *name);
+const AttributeSpec *op_find_attribute(const Op *op, const char *name);
+/* Always false. The error offers the nearest name. */
+bool op_fail_unknown(OpFamilies families, const char *name, Error *error);

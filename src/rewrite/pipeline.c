@@ -1,20 +1,33 @@
 #include "src/rewrite/pipeline.h"
 
 #include "src/graph/check.h"
+#include "src/rewrite/apply.h"
+
+static bool parse_builtin_rules(Pipeline *pipeline, Stage *stage, Error *error) {
+    Parser parser = parser_start(&pipeline->arena, stage->pass->name, stage->pass->rules, error);
+    stage->rules = rules_parse(&parser, &pipeline->vocabulary);
+    return stage->rules;
+}
 
 Pipeline *pipeline_create(const Pass *const *passes, OpFamilies families, Error *error) {
     Pipeline *pipeline = memory_allocate(1, sizeof *pipeline);
-    pipeline->families = families;
-    for (; !*passes || (*passes)->name; passes++)
-        if (*passes)
-            LIST_PUSH(&pipeline->stages, (Stage){*passes, .enabled = true});
-    (void)error;
+    pipeline->vocabulary.families = families;
+    LIST_PUSH(&pipeline->vocabulary.functions, common_functions);
+    for (; !*passes || (*passes)->name; passes++) {
+        if (!*passes)
+            continue;
+        LIST_PUSH(&pipeline->stages, (Stage){*passes, .enabled = true});
+        if ((*passes)->functions)
+            LIST_PUSH(&pipeline->vocabulary.functions, (*passes)->functions);
+    }
+    for (size_t i = 0; i < pipeline->stages.count; i++) {
+        Stage *stage = &pipeline->stages.items[i];
+        if (stage->pass->rules && !parse_builtin_rules(pipeline, stage, error)) {
+            pipeline_free(pipeline);
+            return NULL;
+        }
+    }
     return pipeline;
-}
-
-bool pipeline_add_rules(Pipeline *pipeline, const char *file, const char *source, Error *error) {
-    (void)pipeline, (void)source;
-    return error_set(error, "%s: rule files cannot be read yet", file);
 }
 
 void pipeline_free(Pipeline *pipeline) {
@@ -22,6 +35,7 @@ void pipeline_free(Pipeline *pipeline) {
         return;
     LIST_FREE(&pipeline->stages);
     LIST_FREE(&pipeline->misses);
+    LIST_FREE(&pipeline->vocabulary.functions);
     arena_free(&pipeline->arena);
     free(pipeline);
 }
@@ -54,6 +68,63 @@ void pipeline_move(Pipeline *pipeline, int pass, int other, bool after) {
     for (; pass > goal; pass--)
         stages[pass] = stages[pass - 1];
     stages[goal] = moved;
+}
+
+static int last_of_phase(const Pipeline *pipeline, Phase phase) {
+    int last = 0;
+    for (size_t i = 0; i < pipeline->stages.count; i++)
+        last = pipeline->stages.items[i].pass->phase <= phase ? (int)i : last;
+    return last;
+}
+
+/* The stage of that name, made anew at the end of the middle phase if there is none. */
+static int claim_stage(Pipeline *pipeline, const char *name, const char *file) {
+    int index = find_stage(pipeline, name);
+    if (index >= 0)
+        return index;
+    Pass pass = {name, PHASE_MIDDLE, arena_format(&pipeline->arena, "Rules from %s", file),
+                 .is_fusion = true};
+    int last = last_of_phase(pipeline, PHASE_MIDDLE);
+    LIST_PUSH(&pipeline->stages,
+              (Stage){arena_copy(&pipeline->arena, &pass, sizeof pass), .enabled = true});
+    pipeline_move(pipeline, (int)pipeline->stages.count - 1, last, true);
+    return find_stage(pipeline, name);
+}
+
+static bool add_pass(Pipeline *pipeline, Parser *parser, const RuleSet *set) {
+    const char *name =
+        set->name ? set->name
+                  : path_with_extension(&pipeline->arena, path_file_name(parser->file), "");
+    int index = claim_stage(pipeline, name, parser->file);
+    Stage *stage = &pipeline->stages.items[index];
+    if (stage->pass->run || stage->rule_file)
+        return parser_fail(parser, set->place,
+                           "there is a pass named %s already, %s; give this one another name", name,
+                           stage->rule_file ? "from a rule file" : "written in C");
+    Pass *pass = arena_copy(&pipeline->arena, stage->pass, sizeof *pass);
+    pass->rules = set->text;
+    *stage = (Stage){pass, set, parser->file, .enabled = true};
+    if (!set->before && !set->after)
+        return true;
+    Error error;
+    int other = pipeline_find(pipeline, set->before ? set->before : set->after, &error);
+    if (other < 0)
+        return parser_fail(parser, set->place, "%s", error.message);
+    pass->phase = pipeline->stages.items[other].pass->phase;
+    pipeline_move(pipeline, index, other, set->after != NULL);
+    return true;
+}
+
+bool pipeline_add_rules(Pipeline *pipeline, const char *file, const char *source, Error *error) {
+    Arena *arena = &pipeline->arena;
+    Parser parser =
+        parser_start(arena, arena_string(arena, file), arena_string(arena, source), error);
+    do {
+        const RuleSet *set = rules_parse(&parser, &pipeline->vocabulary);
+        if (!set || !add_pass(pipeline, &parser, set))
+            return false;
+    } while (parser_next_line(&parser));
+    return true;
 }
 
 static bool check_stage_order(const Pipeline *pipeline, int index, Error *error) {
@@ -93,7 +164,9 @@ bool pipeline_run(Pipeline *pipeline, Model *model, bool check, const Progress *
                        .misses = &pipeline->misses,
                        .error = error};
         stage->first_step = model->history.step;
-        if (stage->enabled && stage->pass->run)
+        if (stage->enabled && stage->rules)
+            rules_run(&run, stage->rules, stage->rule_file != NULL);
+        else if (stage->enabled && stage->pass->run)
             stage->pass->run(&run);
         stage->last_step = model->history.step;
         if (run.failed)

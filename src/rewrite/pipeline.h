@@ -2,8 +2,7 @@
 #pragma once
 
 #include "src/rewrite/pass.h"
-
-typedef struct RuleSet RuleSet;
+#include "src/rewrite/rules.h"
 
 typedef struct Stage {
     const Pass *pass;
@@ -15,7 +14,7 @@ typedef struct Stage {
 
 typedef struct Pipeline {
     Arena arena;
-    OpFamilies families;
+    Vocabulary vocabulary;
     LIST(Stage) stages;
     MissList misses; /* those that C passes recorded */
 } Pipeline;
