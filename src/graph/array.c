@@ -21,6 +21,9 @@ bool array_allocate(Array *array, ElementType type, const Shape *shape, Error *e
         return error_set(error, "a tensor of %s%s takes %.1f GB, which is too large for memory",
                          element_name(type), shape_label(NULL, &array->shape).text,
                          (double)size / 1e9);
+    /* An odd number of four-bit elements leaves half of the last byte unwritten. */
+    if (size && element_info(type)->bits < 8)
+        ((char *)array->data)[size - 1] = 0;
     array->owned = true;
     return true;
 }

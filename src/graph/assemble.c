@@ -207,7 +207,7 @@ static void make_names_unique(Model *model) {
     LIST_FREE(&clashing);
 }
 
-static bool check_ports(Node *node, Error *error) {
+bool assemble_check_ports(Node *node, Error *error) {
     if (node_has_trait(node, OP_OPAQUE))
         return true;
     if (!node_check_inputs(node, error) ||
@@ -221,7 +221,7 @@ static bool check_ports(Node *node, Error *error) {
 
 static bool check_graph(Graph *graph, Error *error) {
     FOR_EACH_NODE (node, graph) {
-        if (!check_ports(node, error))
+        if (!assemble_check_ports(node, error))
             return error_add_context(error, "node %s", node->name);
         if (node_is(node, "Parameter") && !infer_settle_shape(node->outputs[0], error))
             return error_add_context(error, "input %s", node->name);

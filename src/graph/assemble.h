@@ -21,6 +21,9 @@ bool assemble_attributes(Node *node, const Attribute *attributes, int count, Err
 /* Borrows the bodies, which are in the model's arena. */
 void assemble_bodies(Node *node, const Body *bodies, int count);
 void assemble_remove(Node *node);
+/* For a reader that needs a node's facts before the finish: whether its row allows its ports, which
+ * infer_node relies on. The error gives the cause only. */
+bool assemble_check_ports(Node *node, Error *error);
 
 /* For every graph: sorts the nodes, with each Const just before its first reader and otherwise in
  * the order given; makes node names unique, and names the nameless; turns the unknown dimensions

@@ -9,7 +9,8 @@
 
 enum {
     MAX_FACTORS = 4,
-    MAX_TERMS = 4
+    MAX_TERMS = 4,
+    LONGEST_DERIVED_NAME = 64
 };
 
 typedef struct Term {
@@ -26,13 +27,15 @@ typedef struct Polynomial {
 typedef struct Symbol {
     const char *name; /* NULL if it has none */
     bool may_be_negative;
+    Dim unlimited; /* if it stands for min(unlimited, limit) */
+    int64_t limit;
 } Symbol;
 
 struct Symbols {
     Arena arena;
     LIST(Symbol) symbols;
     LIST(const Polynomial *) polynomials;
-    Map by_name, by_terms, by_quotient; /* each to a Dim in the arena */
+    Map by_name, by_terms, by_quotient, by_limit; /* each to a Dim in the arena */
 };
 
 static const Polynomial unknown_polynomial = {.count = -1};
@@ -48,6 +51,7 @@ void symbols_free(Symbols *symbols) {
     map_free(&symbols->by_name);
     map_free(&symbols->by_terms);
     map_free(&symbols->by_quotient);
+    map_free(&symbols->by_limit);
     free(symbols);
 }
 
@@ -226,16 +230,38 @@ Dim dim_divide_exactly(Symbols *symbols, Dim a, Dim b) {
     return rest.count == 0 && divisor.count > 0 ? intern(symbols, &quotient) : DIM_UNKNOWN;
 }
 
-/* The same quotient gets the same symbol, so that two branches of a network still agree. */
-static Dim name_quotient(Symbols *symbols, Dim a, Dim b) {
+/* The same function of the same pair gets the same symbol, so that two branches still agree. */
+static Dim symbol_of_pair(Symbols *symbols, Map *map, Dim a, Dim b, Symbol symbol) {
     const Dim pair[] = {a, b};
-    const Dim *known = map_get_bytes(&symbols->by_quotient, pair, sizeof pair);
+    const Dim *known = map_get_bytes(map, pair, sizeof pair);
     if (known)
         return *known;
-    bool is_size = dim_never_negative(symbols, a) && dim_never_negative(symbols, b);
-    Dim dim = add_symbol(symbols, (Symbol){.may_be_negative = !is_size});
+    symbol.may_be_negative = !dim_never_negative(symbols, a) || !dim_never_negative(symbols, b);
     const void *key = arena_copy(&symbols->arena, pair, sizeof pair);
-    return remember(symbols, &symbols->by_quotient, key, sizeof pair, dim);
+    return remember(symbols, map, key, sizeof pair, add_symbol(symbols, symbol));
+}
+
+Dim dim_at_most(Symbols *symbols, Dim dim, int64_t limit) {
+    if (dim_is_number(dim))
+        return MIN(dim, limit);
+    if (!symbols || dim == DIM_UNKNOWN)
+        return DIM_UNKNOWN;
+    Text name = {0};
+    text_append(&name, "min(");
+    dim_print(&name, symbols, dim);
+    text_format(&name, ",%lld)", (long long)limit);
+    bool is_named = !strchr(text_string(&name), '?') && name.length < LONGEST_DERIVED_NAME;
+    Symbol symbol = {is_named ? arena_string(&symbols->arena, text_string(&name)) : NULL,
+                     .unlimited = dim, .limit = limit};
+    text_free(&name);
+    return symbol_of_pair(symbols, &symbols->by_limit, dim, limit, symbol);
+}
+
+Dim dim_unlimited(const Symbols *symbols, Dim dim) {
+    if (!symbols || dim <= DIM_UNKNOWN || dim > DIM_UNKNOWN + (Dim)symbols->symbols.count)
+        return dim;
+    const Symbol *symbol = &symbols->symbols.items[dim - DIM_UNKNOWN - 1];
+    return symbol->limit ? symbol->unlimited : dim;
 }
 
 Dim dim_divide(Symbols *symbols, Dim a, Dim b) {
@@ -244,7 +270,9 @@ Dim dim_divide(Symbols *symbols, Dim a, Dim b) {
     if (dim_is_number(a) && dim_is_number(b))
         return number_or_unknown(a / b - (a % b != 0 && (a < 0) != (b < 0)));
     Dim exact = dim_divide_exactly(symbols, a, b);
-    return exact != DIM_UNKNOWN || !symbols ? exact : name_quotient(symbols, a, b);
+    return exact != DIM_UNKNOWN || !symbols
+               ? exact
+               : symbol_of_pair(symbols, &symbols->by_quotient, a, b, (Symbol){0});
 }
 
 Dim dim_merge(Dim a, Dim b) {

@@ -43,6 +43,10 @@ Dim dim_multiply(Symbols *symbols, Dim a, Dim b);
 Dim dim_divide_exactly(Symbols *symbols, Dim a, Dim b);
 /* a / b, rounded down. */
 Dim dim_divide(Symbols *symbols, Dim a, Dim b);
+/* The smaller of the two, for a positive limit. */
+Dim dim_at_most(Symbols *symbols, Dim dim, int64_t limit);
+/* What dim_at_most was given to make `dim`; otherwise `dim` itself. */
+Dim dim_unlimited(const Symbols *symbols, Dim dim);
 /* Of two Dims that must be equal, the one that says more. */
 Dim dim_merge(Dim a, Dim b);
 bool dim_never_negative(const Symbols *symbols, Dim dim);

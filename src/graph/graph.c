@@ -100,6 +100,11 @@ Node *tensor_only_reader(const Tensor *tensor) {
     return tensor->reader_count == 1 ? tensor->first_reader->node : NULL;
 }
 
+bool tensor_same(const Tensor *a, const Tensor *b) {
+    return a == b || (node_is_const(a->producer) && node_is_const(b->producer) &&
+                      constant_same(a->constant, b->constant));
+}
+
 static const Constant *value_at_hand(const Tensor *tensor) {
     return tensor && tensor->constant && tensor->constant->bytes ? tensor->constant : NULL;
 }

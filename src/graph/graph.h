@@ -158,6 +158,8 @@ Strings node_strings(const Node *node, const char *name);
 
 /* The reader, if there is exactly one input port that reads the tensor. */
 Node *tensor_only_reader(const Tensor *tensor);
+/* One tensor, or the outputs of two Const nodes of the same value. */
+bool tensor_same(const Tensor *a, const Tensor *b);
 /* These three fail for NULL, and for a value that is not known and at hand. */
 bool tensor_integer(const Tensor *tensor, int64_t *value); /* of a tensor with one element */
 bool tensor_real(const Tensor *tensor, double *value);

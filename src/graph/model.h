@@ -9,8 +9,10 @@ struct Model {
     Arena arena;
     const char *path;
     const char *name;
-    const char *format;   /* "ONNX", "TensorFlow", "OpenVINO IR", "text graph" */
-    const char *producer; /* the program that wrote the file, and its opset; or NULL */
+    const char *format;       /* "ONNX", "TensorFlow", "OpenVINO IR", "text graph" */
+    const char *producer;     /* the program that wrote the file, and its opset; or NULL */
+    const Attribute *remarks; /* as a node's: what the file says of the whole, for writers only */
+    int remark_count;
     Graph *graph;
     Symbols *symbols;
     History history;

@@ -96,6 +96,14 @@ static bool copy_bytes(Evaluation *evaluation) {
     return true;
 }
 
+/* A kernel's outer loops could still be long, as for the shape [2^40, 0]. */
+static bool has_nothing_to_compute(const Evaluation *evaluation) {
+    for (int i = 0; i < evaluation->output_count; i++)
+        if (!evaluation->outputs[i].data || array_count(&evaluation->outputs[i]))
+            return false;
+    return evaluation->output_count > 0;
+}
+
 bool op_evaluate(const Node *node, const Array *inputs, Array *outputs, Error *error) {
     const Op *op = node->op;
     Evaluation evaluation = {node, inputs, node->input_count, outputs, node->output_count, error};
@@ -104,7 +112,8 @@ bool op_evaluate(const Node *node, const Array *inputs, Array *outputs, Error *e
     if (!op_can_evaluate(op))
         return error_set(error, "graphstep cannot evaluate %s", op->name);
     bool succeeded = (op->traits & OP_OWNS_SHAPES || prepare_outputs(&evaluation)) &&
-                     (op->evaluate ? op->evaluate : copy_bytes)(&evaluation);
+                     (has_nothing_to_compute(&evaluation) ||
+                      (op->evaluate ? op->evaluate : copy_bytes)(&evaluation));
     for (int i = 0; i < node->output_count && !succeeded; i++)
         array_free(&outputs[i]);
     return succeeded;

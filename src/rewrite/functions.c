@@ -228,6 +228,42 @@ Tensor *build_variant(Edit *edit, const Node *node, Tensors inputs, const Attrib
     return variant->output_count ? variant->outputs[0] : inputs.items[0];
 }
 
+static bool read_order(const Node *node, int64_t order[MAX_RANK]) {
+    int rank = node_is(node, "Transpose") ? node->outputs[0]->shape.rank : RANK_UNKNOWN;
+    return rank >= 2 && tensor_integers(node_input(node, 1), order, MAX_RANK) == rank;
+}
+
+/* Swaps the last two, and tells whether all then stand in their own places. */
+static bool swap_last(int64_t *order, int rank) {
+    int64_t last = order[rank - 1];
+    order[rank - 1] = order[rank - 2];
+    order[rank - 2] = last;
+    for (int axis = 0; axis < rank; axis++)
+        if (order[axis] != axis)
+            return false;
+    return true;
+}
+
+bool node_swaps_last_axes(const Node *node) {
+    int64_t order[MAX_RANK];
+    return read_order(node, order) && swap_last(order, node->outputs[0]->shape.rank);
+}
+
+Tensor *build_last_axes_swapped(Edit *edit, Tensor *tensor) {
+    int64_t order[MAX_RANK];
+    int rank = tensor->shape.rank;
+    if (rank < 2) {
+        edit_fail(edit, "%s has no two axes to swap", tensor->producer->name);
+        return tensor;
+    }
+    if (read_order(tensor->producer, order))
+        tensor = node_input(tensor->producer, 0);
+    else
+        axes_list(~0U, order);
+    return swap_last(order, rank) ? tensor
+                                  : BUILD(edit, "Transpose($0, $1)", tensor, INTEGERS(order, rank));
+}
+
 const RuleFunction common_functions[] = {
     {"keeps_dims", "reduction", "the reduction has keep_dims=true", keeps_dims},
     {"same_axes", "first second", "two reductions, or a SoftMax and one, have the same axes",

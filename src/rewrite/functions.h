@@ -48,7 +48,8 @@ static inline Node *guard_node(const Guard *guard, int index) {
 }
 
 /* Always false. It reads "CULPRIT has FOUND; the rule needs EXPECTED. To make it fire: REMEDY."
- * The kind is MISS_ATTRIBUTE unless the guard has set guard->defect.kind since. */
+ * A NULL culprit is the node that reads the last named argument. The kind is MISS_ATTRIBUTE unless
+ * the guard has set guard->defect.kind since. */
 bool guard_refuse(Guard *guard, Node *culprit, const char *found, const char *expected,
                   const char *remedy);
 /* Words for guard_refuse. They cost nothing, and are empty, while nobody is asking. */
@@ -63,3 +64,7 @@ bool node_axes(const Node *node, AxisSet *axes);
 /* A node like `node` on other inputs, with some of its attributes changed. */
 NEVER_NULL Tensor *build_variant(Edit *edit, const Node *node, Tensors inputs,
                                  const Attribute *changes, int change_count);
+/* Whether it is a Transpose of the last two axes, and of no other. */
+bool node_swaps_last_axes(const Node *node);
+/* The tensor with its last two axes swapped. A Transpose that made it is merged, or undone. */
+NEVER_NULL Tensor *build_last_axes_swapped(Edit *edit, Tensor *tensor);

@@ -68,12 +68,9 @@ bool search_take_choice(Search *search, const Pattern *choice) {
     return true;
 }
 
-/* Two Const nodes of the same value are as good as one tensor. */
 static bool values_same(Value a, Value b) {
-    if (a.kind == VALUE_TENSOR && b.kind == VALUE_TENSOR && a.tensor != b.tensor)
-        return node_is_const(a.tensor->producer) && node_is_const(b.tensor->producer) &&
-               constant_same(a.tensor->constant, b.tensor->constant);
-    return value_equal(a, b);
+    bool are_tensors = a.kind == VALUE_TENSOR && b.kind == VALUE_TENSOR;
+    return are_tensors ? tensor_same(a.tensor, b.tensor) : value_equal(a, b);
 }
 
 static bool bind(Search *search, const Pattern *pattern, int variable, Value value, Node *reader) {
@@ -390,7 +387,7 @@ bool match_ask_guard(const Match *match, const GuardCall *call, Guard *guard) {
                                                call->function->parameters),
                                     "correct the rule");
     guard->arguments = NULL;
-    for (int i = 0; i < call->argument_count && !holds && !guard->defect.culprit; i++)
+    for (int i = call->argument_count - 1; i >= 0 && !holds && !guard->defect.culprit; i--)
         if (call->variables[i] != NO_VARIABLE && match->bound >> call->variables[i] & 1)
             guard->defect.culprit = match->bindings[call->variables[i]].reader;
     if (!guard->defect.culprit)
