@@ -7,7 +7,7 @@ enum {
     MAX_LISTED = 200, /* ports, or readers of one */
     PORT_NAME_WIDTH = 10,
     TYPE_WIDTH = 30,
-    LEAST_NAME_WIDTH = 10
+    LEAST_NAME_WIDTH = 8
 };
 
 typedef struct PortColumns {
@@ -141,7 +141,7 @@ static bool add_box(Page *page, const Card *card, int height) {
     Page middle = {0};
     Line attributes = {0};
     add_op(page_line(&middle), node);
-    middle.width = MAX(widest_line(&middle), MAX(22, page->width / 5));
+    middle.width = MAX(widest_line(&middle), MAX(24, page->width / 5));
     label_add_attributes(&attributes, node, false);
     if (attributes.count > 0)
         page_wrap(&middle, &attributes, 0);
@@ -210,7 +210,7 @@ void card_add_brief(Page *page, const Card *card, int height) {
     Page notes = {.width = page->width};
     add_refusal(&notes, card->node);
     if (card->node->output_count > 0)
-        add_measures(&notes, card, card->node->outputs[0], "out 0 ran: ");
+        add_measures(&notes, card, card->node->outputs[0], "out 0 on a run: ");
     if (card->session)
         life_add_brief(page_line(&notes), card->session, card->node, page->width);
     int room = MAX(height - (int)notes.lines.count, 3);

@@ -1,5 +1,6 @@
 #include "ui/draw/figure.h"
 
+#include "ui/draw/columns.h"
 #include "ui/draw/label.h"
 #include "ui/draw/lanes.h"
 
@@ -8,19 +9,8 @@ enum {
     ROW_BLOCK = 32,
     MAX_LABEL_PARTS = 6,
     MARK_WIDTH = 2,
-    MAX_PREFIX_ROWS = 2000
+    LEAST_SHARED_SCOPE = 3
 };
-
-typedef enum Column {
-    COLUMN_LABEL,
-    COLUMN_NAME,
-    COLUMN_TYPE,
-    COLUMN_COUNT
-} Column;
-
-typedef struct RowText {
-    Line columns[COLUMN_COUNT];
-} RowText;
 
 typedef struct Range {
     size_t first, end;
@@ -31,7 +21,8 @@ typedef struct Drawing {
     Range laid_out, measured, shown;
     Lanes lanes[SIDE_COUNT];
     const char *scope;
-    int lane_width, op_width, widths[COLUMN_COUNT];
+    int lane_width;
+    Column columns[COLUMN_COUNT];
 } Drawing;
 
 static const struct {
@@ -56,23 +47,12 @@ static void add_sources(Drawing *drawing, Side side, const Node *node) {
     }
 }
 
-/* The next node that the row stands for, or NULL. */
-static const Node *next_in_row(const Drawing *drawing, size_t index, const Node *node) {
-    if (row_at(drawing, index)->run <= 1)
-        return NULL;
-    for (node = node->next; node; node = node->next) {
-        size_t row = listing_find(drawing->listing, AFTER, node);
-        if (row != NO_ROW)
-            return row == index ? node : NULL;
-    }
-    return NULL;
-}
-
 static void lay_out(Drawing *drawing, Side side) {
     for (size_t i = drawing->laid_out.first; i < drawing->laid_out.end; i++) {
-        const Node *node = row_at(drawing, i)->nodes[side];
+        const Row *row = row_at(drawing, i);
+        const Node *node = row->nodes[side];
         lanes_add_row(&drawing->lanes[side], node != NULL);
-        for (; node; node = next_in_row(drawing, i, node))
+        for (; node; node = row->run > 1 && node != row->last ? node->next : NULL)
             add_sources(drawing, side, node);
     }
     lanes_lay_out(&drawing->lanes[side]);
@@ -91,13 +71,15 @@ static void add_reference(Line *label, const char *sign, const Node *node) {
 
 /* Adds the input if no lane shows it: as a constant, or by the name of its producer. */
 static bool add_operand(Line *label, const Drawing *drawing, Side side, size_t index,
-                        const Tensor *tensor) {
+                        const Tensor *tensor, Form form) {
     if (!tensor || !tensor->producer)
         return false;
     size_t source = listing_find(drawing->listing, side, tensor->producer);
     if (is_drawn(drawing, side, source, index))
         return false;
     if (node_is_const(tensor->producer) && tensor->constant) {
+        if (form == FORM_BRIEF && !label_spells_out(tensor->constant))
+            return false;
         line_add(label, ROLE_PLAIN, " ");
         label_add_constant(label, tensor->constant);
     } else if (source != NO_ROW) {
@@ -106,10 +88,16 @@ static bool add_operand(Line *label, const Drawing *drawing, Side side, size_t i
     return true;
 }
 
-static void describe_node(RowText *text, const Drawing *drawing, Side side, size_t index) {
+static void add_label(Line *label, const Drawing *drawing, Side side, size_t index, Form form) {
     const Row *row = row_at(drawing, index);
     const Node *node = row->nodes[side];
-    Line *label = &text->columns[COLUMN_LABEL];
+    if (row->run > 1) {
+        line_add(label, ROLE_PLAIN, label_plural(row->run, "node").text);
+        if (row->weights > 0)
+            line_format(label, ROLE_FAINT, form == FORM_FULL ? ", %s parameters" : " ‹%s›",
+                        label_magnitude(row->weights).text);
+        return;
+    }
     line_add(label, row->mark ? marks[row->mark].role : label_op_role(node), node->op->name);
     if (node_is_const(node) && node->outputs[0]->constant) {
         line_add(label, ROLE_PLAIN, " ");
@@ -117,88 +105,64 @@ static void describe_node(RowText *text, const Drawing *drawing, Side side, size
     }
     int parts = 0;
     for (int i = 0; i < node->input_count && parts <= MAX_LABEL_PARTS; i++)
-        parts += add_operand(label, drawing, side, index, node_input(node, i));
+        parts += add_operand(label, drawing, side, index, node_input(node, i), form);
     for (int i = 0; i < node->control_count && parts <= MAX_LABEL_PARTS; i++, parts++)
         add_reference(label, "^", node->controls[i]);
     if (parts > MAX_LABEL_PARTS)
         line_add(label, ROLE_FAINT, " …");
+}
 
-    bool is_context = drawing->listing->is_excerpt && !row->mark;
+static const char *name_of_row(const Row *row, Side side) {
+    return row->run > 1 ? row->scope->path : row->nodes[side]->name;
+}
+
+static void add_name(Line *line, const Drawing *drawing, const Row *row, Side side, Form form) {
+    const char *name = name_of_row(row, side);
     size_t shared = strlen(drawing->scope);
-    if (!string_starts_with(node->name, drawing->scope) || !node->name[shared])
-        shared = 0;
-    line_add(&text->columns[COLUMN_NAME], is_context ? ROLE_FAINT : ROLE_PLAIN,
-             node->name + shared);
-    if (node->output_count > 0)
-        label_add_type(&text->columns[COLUMN_TYPE], node->graph->model, node->outputs[0]);
+    if (form == FORM_BRIEF && string_starts_with(name, drawing->scope) && name[shared])
+        name += shared;
+    bool is_context = drawing->listing->is_excerpt && !row->mark;
+    line_add(line, row->run > 1 ? ROLE_ACCENT : is_context ? ROLE_FAINT : ROLE_PLAIN, name);
+}
+
+static void add_type(Line *line, const Node *node, Form form) {
+    if (node->output_count == 0)
+        return;
+    const Model *model = node->graph->model;
+    const Tensor *tensor = node->outputs[0];
+    if (form == FORM_BRIEF && tensor->type == TYPE_F32)
+        line_add(line, ROLE_TYPE, shape_label(model->symbols, &tensor->shape).text);
+    else
+        label_add_type(line, model, tensor);
     if (node->output_count > 1)
-        line_format(&text->columns[COLUMN_TYPE], ROLE_FAINT, " +%d", node->output_count - 1);
+        line_format(line, ROLE_FAINT, " +%d", node->output_count - 1);
 }
 
-static void describe_run(RowText *text, const Drawing *drawing, size_t index) {
+static Line describe(const Drawing *drawing, Side side, size_t index, ColumnKind kind, Form form) {
     const Row *row = row_at(drawing, index);
-    Line *label = &text->columns[COLUMN_LABEL];
-    line_add(label, ROLE_PLAIN, label_plural(row->run, "node").text);
-    if (row->weights > 0)
-        line_format(label, ROLE_FAINT, ", %s parameters", label_magnitude(row->weights).text);
-    line_add(&text->columns[COLUMN_NAME], ROLE_ACCENT, row->scope->path);
-    const Node *last = row->nodes[AFTER];
-    for (const Node *node = last; node; node = next_in_row(drawing, index, node))
-        last = node;
-    if (last->output_count > 0)
-        label_add_type(&text->columns[COLUMN_TYPE], last->graph->model, last->outputs[0]);
-}
-
-static RowText describe(const Drawing *drawing, Side side, size_t index) {
-    RowText text = {0};
-    if (row_at(drawing, index)->run > 1)
-        describe_run(&text, drawing, index);
-    else if (row_at(drawing, index)->nodes[side])
-        describe_node(&text, drawing, side, index);
-    return text;
+    Line line = {0};
+    if (kind == COLUMN_LABEL)
+        add_label(&line, drawing, side, index, form);
+    else if (kind == COLUMN_NAME)
+        add_name(&line, drawing, row, side, form);
+    else
+        add_type(&line, row->run > 1 ? row->last : row->nodes[side], form);
+    return line;
 }
 
 static void measure(Drawing *drawing, Side side) {
     for (size_t i = drawing->measured.first; i < drawing->measured.end; i++) {
-        RowText text = describe(drawing, side, i);
-        for (Column column = 0; column < COLUMN_COUNT; column++) {
-            drawing->widths[column] =
-                MAX(drawing->widths[column], line_width(&text.columns[column]));
-            LIST_FREE(&text.columns[column]);
-        }
-        const Node *node = row_at(drawing, i)->nodes[side];
         int lanes = lanes_width(&drawing->lanes[side], i - drawing->laid_out.first);
         drawing->lane_width = MAX(drawing->lane_width, lanes);
-        drawing->op_width = MAX(drawing->op_width, node ? (int)strlen(node->op->name) : 0);
+        for (ColumnKind kind = 0; row_at(drawing, i)->nodes[side] && kind < COLUMN_COUNT; kind++) {
+            for (Form form = 0; form < FORM_COUNT; form++) {
+                Line line = describe(drawing, side, i, kind, form);
+                int *wanted = &drawing->columns[kind].wanted[form];
+                *wanted = MAX(*wanted, line_width(&line));
+                LIST_FREE(&line);
+            }
+        }
     }
-}
-
-/* Columns give way in this order, each down to the width stated. */
-static void fit_columns(Drawing *drawing, int width) {
-    int *widths = drawing->widths;
-    int op = MIN(drawing->op_width, 24);
-    const struct {
-        Column column;
-        int least;
-    } concessions[] = {
-        {COLUMN_LABEL, 56}, {COLUMN_NAME, 48},  {COLUMN_TYPE, 32},
-        {COLUMN_LABEL, 34}, {COLUMN_NAME, 24},  {COLUMN_LABEL, 24},
-        {COLUMN_TYPE, 20},  {COLUMN_NAME, 12},  {COLUMN_LABEL, MAX(op, 16)},
-        {COLUMN_NAME, 7},   {COLUMN_LABEL, 14}, {COLUMN_TYPE, 17},
-        {COLUMN_NAME, 0},   {COLUMN_TYPE, 0},   {COLUMN_LABEL, 0},
-    };
-    int room = width - MARK_WIDTH - drawing->lane_width - (COLUMN_COUNT - 1);
-    int wanted_label = widths[COLUMN_LABEL];
-    int excess = widths[COLUMN_LABEL] + widths[COLUMN_NAME] + widths[COLUMN_TYPE] - room;
-    for (size_t i = 0; i < COUNT_OF(concessions) && excess > 0; i++) {
-        int *column = &widths[concessions[i].column];
-        int spare = MAX(*column - concessions[i].least, 0);
-        int given = concessions[i].least == 0 ? spare : MIN(spare, excess);
-        *column -= given;
-        excess -= given + (concessions[i].least == 0);
-    }
-    if (excess < 0)
-        widths[COLUMN_LABEL] = MIN(wanted_label, widths[COLUMN_LABEL] - excess);
 }
 
 static Cell node_glyph(const Row *row, Side side) {
@@ -219,15 +183,15 @@ static void draw_row(Line *line, const Drawing *drawing, Side side, size_t index
         line_add(line, marks[row->mark].role, marks[row->mark].sign);
     line_pad(line, MARK_WIDTH);
     lanes_draw(line, &drawing->lanes[side], index - drawing->laid_out.first, node_glyph(row, side));
-    RowText text = describe(drawing, side, index);
     int at = MARK_WIDTH + drawing->lane_width;
-    for (Column column = 0; column < COLUMN_COUNT; column++) {
-        int width = drawing->widths[column];
-        (column == COLUMN_NAME ? line_shorten : line_cut)(&text.columns[column], width);
-        if (text.columns[column].count > 0)
+    for (ColumnKind kind = 0; row->nodes[side] && kind < COLUMN_COUNT; kind++) {
+        const Column *column = &drawing->columns[kind];
+        Line text = describe(drawing, side, index, kind, column->form);
+        (kind == COLUMN_NAME ? line_shorten : line_cut)(&text, column->width);
+        if (text.count > 0)
             line_pad(line, at);
-        line_take(line, &text.columns[column]);
-        at += width + (width > 0);
+        line_take(line, &text);
+        at += column->width + (column->width > 0);
     }
 }
 
@@ -239,25 +203,27 @@ static void draw_rows(Page *page, const Drawing *drawing, Side side) {
     }
 }
 
-/* The scope that all the marked nodes of a small excerpt lie in. */
-static Label find_shared_scope(const Listing *listing) {
+/* The scope that the rows share; in an excerpt, the marked rows. A name without one is ignored. */
+static Label find_shared_scope(const Listing *listing, Range range) {
     Label scope = {0};
     bool is_first = true;
-    for (size_t i = 0; listing->rows.count <= MAX_PREFIX_ROWS && i < listing->rows.count; i++) {
+    for (size_t i = range.first; i < range.end; i++) {
         const Row *row = &listing->rows.items[i];
-        const Node *node = row->nodes[row_side(row)];
-        if (!row->mark || node->input_count == 0)
+        if (row->heading || (listing->is_excerpt && !row->mark))
+            continue;
+        const char *name = name_of_row(row, row_side(row));
+        if (!*name || !strchr(name + 1, '/'))
             continue;
         if (is_first)
-            snprintf(scope.text, sizeof scope.text, "%s", node->name);
+            snprintf(scope.text, sizeof scope.text, "%s", name);
         is_first = false;
         size_t length = 0;
-        for (size_t at = 0; scope.text[at] && scope.text[at] == node->name[at]; at++)
-            if (scope.text[at] == '/' && node->name[at + 1])
+        for (size_t at = 0; scope.text[at] && scope.text[at] == name[at]; at++)
+            if (scope.text[at] == '/' && name[at + 1])
                 length = at + 1;
         scope.text[length] = '\0';
     }
-    return strlen(scope.text) > 4 ? scope : (Label){0};
+    return strlen(scope.text) >= LEAST_SHARED_SCOPE ? scope : (Label){0};
 }
 
 static Range widen(Range range, size_t margin, size_t total) {
@@ -279,8 +245,7 @@ Figure figure_draw(const Listing *listing, size_t first, size_t count, int width
     Drawing drawing = {listing, .shown = {MIN(first, total), MIN(first + count, total)}};
     drawing.measured = widen(drawing.shown, 0, total);
     drawing.laid_out = widen(drawing.measured, LANE_REACH, total);
-    if (listing->is_excerpt && listing->sides[BEFORE].model)
-        figure.scope = find_shared_scope(listing);
+    figure.scope = find_shared_scope(listing, drawing.measured);
     drawing.scope = figure.scope.text;
     Model *model = listing->sides[AFTER].model;
     size_t step = model->history.step;
@@ -288,13 +253,15 @@ Figure figure_draw(const Listing *listing, size_t first, size_t count, int width
         lay_out(&drawing, side);
         measure(&drawing, side);
     }
-    fit_columns(&drawing, width);
+    columns_fit(drawing.columns, width - MARK_WIDTH - drawing.lane_width);
     for (Side side = BEFORE; side < SIDE_COUNT; side++) {
         if (seek_side(listing, side))
             draw_rows(&figure.sides[side], &drawing, side);
         lanes_free(&drawing.lanes[side]);
     }
     history_seek(model, step);
+    if (drawing.columns[COLUMN_NAME].form == FORM_FULL)
+        figure.scope = (Label){0};
     return figure;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct Figure {
     Page sides[SIDE_COUNT]; /* a line for each row asked for */
-    Label scope;            /* the start that all names of an excerpt share, and go without */
+    Label scope;            /* the start that names go without, where room is short; or empty */
 } Figure;
 
 /* Both sides get the same columns, within `width`. Leaves the history where it was. */

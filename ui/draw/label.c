@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 enum {
-    INLINE_ELEMENTS = 6,
+    INLINE_ELEMENTS = 8,
+    INLINE_REALS = 2,
     ATTRIBUTE_WIDTH = 400
 };
 
@@ -61,9 +62,13 @@ static void add_element(Line *line, const Constant *constant, size_t index) {
     }
 }
 
+bool label_spells_out(const Constant *constant) {
+    size_t limit = element_is_real(constant->type) ? INLINE_REALS : INLINE_ELEMENTS;
+    return constant_is_small(constant) && constant->count <= limit;
+}
+
 void label_add_constant(Line *line, const Constant *constant) {
-    size_t limit = element_is_real(constant->type) ? 2 : INLINE_ELEMENTS;
-    if (!constant_is_small(constant) || constant->count > limit) {
+    if (!label_spells_out(constant)) {
         line_add(line, ROLE_FAINT, "‹");
         for (int i = 0; i < constant->shape.rank; i++)
             line_format(line, ROLE_FAINT, "%s%" PRId64, i ? "×" : "", constant->shape.dims[i]);

@@ -11,6 +11,8 @@ Label label_magnitude(size_t count);
 Label label_plural(size_t count, const char *noun);
 
 Role label_op_role(const Node *node);
+/* Whether it has so few values that a label shows them. */
+bool label_spells_out(const Constant *constant);
 /* A few values ("0.5", "[0,2,1]"), or else the shape ("‹64×3×7×7›"). */
 void label_add_constant(Line *line, const Constant *constant);
 void label_add_type(Line *line, const Model *model, const Tensor *tensor);

@@ -58,6 +58,7 @@ static void add_to_run(Listing *listing, Row row) {
         return;
     }
     last->run++;
+    last->last = row.nodes[AFTER];
     last->weights += row.weights;
     if (last->mark || row.mark)
         last->mark = MARK_CHANGED;

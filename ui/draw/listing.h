@@ -23,6 +23,7 @@ typedef struct Row {
     Node *nodes[SIDE_COUNT];
     Mark mark;
     uint32_t run; /* the nodes folded, constants aside */
+    Node *last;   /* of those */
     NameScope *scope;
     const Graph *heading;
     size_t weights; /* elements of the constants folded */

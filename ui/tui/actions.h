@@ -56,10 +56,10 @@ void whatif_reload(App *app, int direction);
 void export_model(App *app, int direction);
 void export_view(App *app, int direction);
 
-/* verification.c */
-void verification_run(App *app, int direction);
-void verification_forget(App *app);
+/* verdicts.c */
+void verdicts_run(App *app, int direction);
+void verdicts_forget(App *app);
 /* Each adds nothing unless the model has been verified. */
-void verification_add_mark(Line *line, const App *app, size_t from_step, size_t to_step,
+void verdicts_add_mark(Line *line, const App *app, size_t from_step, size_t to_step,
                            bool in_words);
-void verification_add_measures(const void *app, Line *line, const Tensor *tensor);
+void verdicts_add_measures(const void *app, Line *line, const Tensor *tensor);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "src/inspect/census.h"
+#include "src/inspect/run.h"
 #include "src/inspect/unsupported.h"
 #include "ui/draw/label.h"
 #include "ui/tui/actions.h"
@@ -35,7 +36,7 @@ static size_t count_nodes(const Model *model) {
 
 static void forget_session(App *app) {
     misses_forget(app);
-    verification_forget(app);
+    verdicts_forget(app);
     listing_free(&app->listing);
     outline_free(&app->outline);
     LIST_FREE(&app->file_nodes);
@@ -226,7 +227,10 @@ void app_say(App *app, Role role, const char *format, ...) {
 }
 
 void app_fail(App *app, const Error *error) {
-    app_say(app, ROLE_REMOVED, "%s", error->message);
+    if (run_was_cancelled(error))
+        app_say(app, ROLE_FAINT, "Cancelled.");
+    else
+        app_say(app, ROLE_REMOVED, "%s", error->message);
 }
 
 static double seconds_now(void) {

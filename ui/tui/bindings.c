@@ -87,7 +87,8 @@ const Binding bindings[] = {
     {{']', '['}, "pass", 18, "next, previous pass that changed something", on_panes, steps_by_pass},
     {{'}', '{'}, NULL, 0, "the result; the model as read", has_session, steps_to_end},
     {{'o'}, "changes", 15, NULL, in_whole_graph, steps_toggle_whole},
-    {{'o'}, "graph", 2, "the whole graph, or the change alone", on_panes, steps_toggle_whole},
+    {{'o'}, NULL, 0, NULL, in_graph, steps_toggle_whole},
+    {{'o'}, "graph", 8, "the whole graph, or the change alone", on_panes, steps_toggle_whole},
     {{'a'}, NULL, 0, "show or hide the passes that changed nothing", on_panes, passes_toggle_idle},
 
     {{'j', 'k'}, "move", 12, "down, up", NULL, moves_by_row, {PRESS_DOWN, PRESS_UP}, "Move"},
@@ -122,7 +123,7 @@ const Binding bindings[] = {
     {{'E'}, NULL, 0, "edit the pass's rules in $EDITOR, and rerun", on_panes, whatif_edit_rules},
     {{'R'}, NULL, 0, "read the model and rule files again", on_panes, whatif_reload},
 
-    {{'v'}, "verify", 7, "verify every rewrite numerically", on_panes, verification_run, .group = "Finish"},
+    {{'v'}, "verify", 7, "verify every rewrite numerically", on_panes, verdicts_run, .group = "Finish"},
     {{'e'}, "export", 11, "export the result or this step: IR, text, DOT", on_panes, export_model},
     {{'d'}, NULL, 0, "save this diff or node as text or DOT", on_rows, export_view},
     {{'?'}, "help", 20, "this help", NULL, help_toggle},

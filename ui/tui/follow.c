@@ -55,21 +55,13 @@ static Node *find_reader(const Node *node, size_t *choices) {
     return found;
 }
 
-/* A folded run is entered at its first node, and left at its last. */
-static Node *find_edge_node(const App *app, int direction) {
-    const Row *row = app_row(app);
-    Node *node = row->nodes[row_side(row)];
-    for (size_t left = direction < 0 ? row->run : 1; left > 1; left -= !node_is_const(node))
-        node = node->next;
-    return node;
-}
-
 void follow_edge(App *app, int direction) {
     if (app->focus == FOCUS_NODE && moves_link(app).kind != LINK_NONE) {
         follow_link(app, direction);
         return;
     }
-    Node *node = find_edge_node(app, direction);
+    const Row *row = app_row(app);
+    Node *node = row->run > 1 && direction < 0 ? row->last : row->nodes[row_side(row)];
     if (!node)
         return;
     size_t step = app_node_step(app), choices = 0;

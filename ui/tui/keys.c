@@ -5,7 +5,7 @@
 enum {
     KEYS_WIDTH = 12,
     TWO_COLUMNS = 112,
-    MAX_RANK_IN_FOOTER = 20
+    HIGHEST_RANK = 31
 };
 
 typedef LIST(const Binding *) BindingList;
@@ -70,10 +70,11 @@ void keys_dispatch(App *app, Key key) {
         app_say(app, ROLE_FAINT, "%c does nothing here. ? lists the keys.", key);
 }
 
-static void add_hints(Line *line, const App *app, const BindingList *list, int least_rank) {
+static void add_hints(Line *line, const App *app, const BindingList *list, uint32_t ranks) {
+    line->count = 0;
     for (size_t i = 0; i < list->count; i++) {
         const Binding *binding = list->items[i];
-        if (!binding->hint || binding->rank < least_rank ||
+        if (!binding->hint || !(ranks >> binding->rank & 1) ||
             find_binding(app, list, binding->keys[0]) != binding)
             continue;
         add_key(line, line->count ? "  " : " ", binding->keys[0]);
@@ -84,12 +85,13 @@ static void add_hints(Line *line, const App *app, const BindingList *list, int l
 
 void keys_add_footer(Line *line, const App *app, int width) {
     BindingList list = list_bindings(app);
-    for (int rank = 0; rank <= MAX_RANK_IN_FOOTER; rank++) {
-        line->count = 0;
-        add_hints(line, app, &list, rank);
+    uint32_t ranks = 0;
+    for (int rank = HIGHEST_RANK; rank >= 0; rank--) {
+        add_hints(line, app, &list, ranks | 1U << rank);
         if (line_width(line) <= width)
-            break;
+            ranks |= 1U << rank;
     }
+    add_hints(line, app, &list, ranks);
     LIST_FREE(&list);
 }
 

@@ -33,7 +33,7 @@ typedef struct Binding {
     /* `run` gets the direction 1 for the first key of a pair, and -1 for the second. */
     Key keys[2];
     const char *hint;                /* for the footer; NULL to stay out of it */
-    int rank;                        /* a narrow footer drops the lowest first */
+    int rank;                        /* 0 to 31; a narrow footer drops the lowest first */
     const char *help;                /* NULL to stay out of the help */
     bool (*applies)(const App *app); /* NULL for always */
     void (*run)(App *app, int direction);

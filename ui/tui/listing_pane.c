@@ -25,7 +25,7 @@ static void draw_side(App *app, const Figure *figure, Side side, Box box) {
     bool focused = app->focus == FOCUS_MAIN;
     Line title = {0};
     app->place.view->add_title(app, &title, side);
-    if (side == BEFORE && figure->scope.text[0])
+    if ((side == BEFORE || !app->listing.sides[BEFORE].model) && figure->scope.text[0])
         line_format(&title, ROLE_FAINT, "  in %s", figure->scope.text);
     grid_frame(&app->grid, box, &title, focused);
     const Page *page = &figure->sides[side];

@@ -7,7 +7,7 @@
 #include "ui/tui/views.h"
 
 static void fill_with_node(App *app, Node *node, SidePane *pane, int height) {
-    Card card = {app->session, node, verification_add_measures, app};
+    Card card = {app->session, node, verdicts_add_measures, app};
     line_add(&pane->title, ROLE_FAINT, "Node ");
     line_add(&pane->title, ROLE_STRONG, node->name);
     if (app->diff)

@@ -79,7 +79,7 @@ static void add_counts(Line *line, const App *app, int index) {
         line_format(line, ROLE_PLAIN, "%zu/%zu", app->place.step - stage->first_step, count);
     else
         line_format(line, count ? ROLE_PLAIN : ROLE_FAINT, "%zu", count);
-    verification_add_mark(line, app, stage->first_step, stage->last_step, false);
+    verdicts_add_mark(line, app, stage->first_step, stage->last_step, false);
 }
 
 static void add_entry(Line *line, const App *app, Entry entry, int width) {

@@ -11,6 +11,8 @@ enum {
     ROOMY_SCREEN = 150,
     ROOMY_PASSES_WIDTH = 36,
     NODE_HEIGHT = 8,
+    TALL_SCREEN = 32,
+    TALL_NODE_HEIGHT = 10,
     SHORT_NODE_HEIGHT = 6,
     LEAST_MAIN_HEIGHT = 9,
     PROGRESS_WIDTH = 24
@@ -29,7 +31,7 @@ static void add_position(Line *line, const App *app) {
         line_format(line, ROLE_PLAIN, "  %s%s",
                     label_plural(history_last_step(app->model), "rewrite").text,
                     place->stage == STAGE_SOURCE ? " ahead" : "");
-        verification_add_mark(line, app, 0, history_last_step(app->model), true);
+        verdicts_add_mark(line, app, 0, history_last_step(app->model), true);
         return;
     }
     line_format(line, ROLE_STRONG, "%s  ", stage->pass->name);
@@ -37,10 +39,10 @@ static void add_position(Line *line, const App *app) {
     if (place->since + 1 == place->step || is_partway) {
         line_format(line, ROLE_PLAIN, "rewrite %zu/%zu", place->step - stage->first_step,
                     stage_rewrite_count(stage));
-        verification_add_mark(line, app, place->step - 1, place->step, true);
+        verdicts_add_mark(line, app, place->step - 1, place->step, true);
     } else {
         pass_add_status(line, app);
-        verification_add_mark(line, app, stage->first_step, stage->last_step, true);
+        verdicts_add_mark(line, app, stage->first_step, stage->last_step, true);
     }
 }
 
@@ -101,7 +103,9 @@ static void lay_out_companion(App *app, Box *screen) {
 }
 
 static void lay_out_panes(App *app, Box screen) {
-    int height = app->focus == FOCUS_NODE ? MAX(screen.height / 2, NODE_HEIGHT) : NODE_HEIGHT;
+    int height = screen.height >= TALL_SCREEN ? TALL_NODE_HEIGHT : NODE_HEIGHT;
+    if (app->focus == FOCUS_NODE)
+        height = MAX(height, screen.height / 2);
     height = MIN(height, screen.height - LEAST_MAIN_HEIGHT);
     if (height < SHORT_NODE_HEIGHT && app->focus != FOCUS_MAIN && app->focus != FOCUS_COMPANION)
         height = SHORT_NODE_HEIGHT;

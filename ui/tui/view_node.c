@@ -5,7 +5,7 @@
 #include "ui/tui/views.h"
 
 static void fill(App *app, Page *page) {
-    Card card = {app->session, app->place.node, verification_add_measures, app};
+    Card card = {app->session, app->place.node, verdicts_add_measures, app};
     history_seek(app->model, app_node_step(app));
     card_add_details(page, &card);
     history_seek(app->model, app->place.step);
