@@ -11,7 +11,7 @@ stem/gamma   = Const(random=2) : f32[16]
 stem/beta    = Const(random=3) : f32[16]
 stem/mean    = Const(random=4) : f32[16]
 stem/var     = Const(0.8) : f32[16]
-stem/pad     = onnx.Pad(image, stem/pads)
+stem/pad     = onnx.Pad(image, stem/pads) version 17
 stem/conv    = onnx.Conv(stem/pad, stem/kernel, strides=[2, 2])
 stem/norm    = onnx.BatchNormalization(stem/conv, stem/gamma, stem/beta, stem/mean, stem/var)
 stem/sigmoid = onnx.Sigmoid(stem/norm)

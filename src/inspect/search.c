@@ -2,12 +2,7 @@
 
 #include <strings.h>
 
-typedef struct Rule Rule;
-const Rule *pattern_parse(Arena *arena, OpFamilies families, const char *source, Error *error);
-bool pattern_matches(const Rule *pattern, Node *node);
-
-#pragma weak pattern_parse
-#pragma weak pattern_matches
+#include "src/rewrite/rules.h"
 
 typedef struct Word {
     const char *text;

@@ -129,7 +129,8 @@ void lanes_lay_out(Lanes *lanes) {
         if (!layout.row->has_node)
             continue;
         place_node(&layout);
-        layout.fork = open_fork(&layout);
+        bool joins_lanes = (touched & ~(1U << layout.row->column)) != 0;
+        layout.fork = joins_lanes ? NO_LANE : open_fork(&layout);
         if (layout.fork != NO_LANE)
             touched |= 1U << layout.fork;
         join_lanes(layout.row, touched | 1U << layout.row->column);
