@@ -4,6 +4,15 @@ PortLink body_sliced_link(int port, Node *inner, int64_t axis) {
     return (PortLink){port, inner, true, axis, .start = 0, .end = -1, .stride = 1, .part_size = 1};
 }
 
+int64_t *body_slicing_field(PortLink *link, const char *name) {
+    const char *const names[] = {"axis", "start", "end", "stride", "part_size"};
+    int64_t *const fields[] = {&link->axis, &link->start, &link->end, &link->stride, &link->part_size};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (string_equal(name, names[i]))
+            return fields[i];
+    return NULL;
+}
+
 #define MOVE_LIST(arena, list, items_out, count_out)                                               \
     do {                                                                                           \
         if ((list).count > 0)                                                                      \

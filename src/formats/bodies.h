@@ -11,6 +11,8 @@ typedef struct BodyDraft {
 
 /* A link over the whole of `axis`, one element an iteration. */
 PortLink body_sliced_link(int port, Node *inner, int64_t axis);
+/* The field that "axis", "start", "end", "stride" or "part_size" names; otherwise NULL. */
+int64_t *body_slicing_field(PortLink *link, const char *name);
 /* Moves the lists into the model's arena, and leaves the draft empty. */
 Body body_finish(BodyDraft *draft, Model *model);
 /* Whether every link joins a port that the owner has to a Parameter or Result, as it must. */

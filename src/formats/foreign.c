@@ -23,8 +23,6 @@ static const char keras[] =
     "this is a Keras or HDF5 file; write a SavedModel with model.export(\"folder\"), and open the folder";
 
 static const ForeignKind kinds[] = {
-    {"this is a Git LFS pointer, not the file that it stands for; fetch that with `git lfs pull`",
-     "version https://git-lfs"},
     {pytorch, "PK\3\4", 0, "/data", {".pt", ".pth", ".pt2", ".pkl"}},
     {pytorch, "\x80\2\x8a\n"},
     {keras, "\x89HDF\r\n", 0, NULL, {".h5", ".hdf5", ".keras"}},
@@ -97,7 +95,15 @@ static bool is_html(const MappedFile *file) {
     return start[0] == '<' && (strcasestr(start, "<!doctype html") || strcasestr(start, "<html"));
 }
 
+bool foreign_check_not_pointer(const MappedFile *file, Error *error) {
+    return !has_at(file, 0, "version https://git-lfs") ||
+           error_set(error, "this is a Git LFS pointer, not the file that it stands for; fetch "
+                            "that with `git lfs pull`");
+}
+
 bool foreign_check_contents(const MappedFile *file, Error *error) {
+    if (!foreign_check_not_pointer(file, error))
+        return false;
     if (file->size == 0)
         return error_set(error, "the file is empty");
     if (is_html(file))

@@ -8,6 +8,8 @@
 #define REMARK_NAMES "names"
 /* An unknown layer's version, where that is not "opset" and a number. */
 #define REMARK_VERSION "version"
+/* A Parameter's element type, where graphstep lacks it. */
+#define REMARK_TYPE "element_type"
 /* Followed by the name of an entry of rt_info; a list of its other XML attributes, each name
  * followed by its value. The second is for the rt_info of the layer's first output port. */
 #define REMARK_LAYER_INFO "rt_info."

@@ -314,9 +314,7 @@ static void write_port_map(IrWriter *writer, const Node *node, const Body *body)
         start_link(writer, "<input", -1, body->iteration);
         text_append(&writer->xml, " purpose=\"current_iteration\"/>");
     }
-    /* A branch counts outputs from zero, and a loop by their ports' ids. */
-    write_links(writer, "<output", body->outputs, body->output_count,
-                *prefix ? 0 : node->input_count);
+    write_links(writer, "<output", body->outputs, body->output_count, node->input_count);
     if (body->condition) {
         start_link(writer, "<output", -1, body->condition);
         text_append(&writer->xml, " purpose=\"execution_condition\"/>");

@@ -39,12 +39,9 @@ static const char *read_string(Parser *parser, Arena *arena) {
 }
 
 static bool read_slicing(const Parser *parser, const Expression *operand, PortLink *link) {
-    const char *const keywords[] = {"axis", "start", "end", "stride", "part_size"};
-    int64_t *const fields[] = {&link->axis, &link->start, &link->end, &link->stride,
-                               &link->part_size};
-    for (size_t i = 0; operand->keyword && i < COUNT_OF(keywords); i++)
-        if (string_equal(operand->keyword, keywords[i]))
-            return integer_of(parser, operand, fields[i]);
+    int64_t *field = operand->keyword ? body_slicing_field(link, operand->keyword) : NULL;
+    if (field)
+        return integer_of(parser, operand, field);
     return parser_fail(parser, operand->start,
                        "expected axis=, start=, end=, stride= or part_size=");
 }

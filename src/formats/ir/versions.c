@@ -1,0 +1,102 @@
+#include "src/formats/ir/versions.h"
+
+static const struct {
+    const char *in_file, *op;
+} other_spellings[] = {
+    {"Softmax", "SoftMax"}, {"Relu", "ReLU"}, {"PRelu", "PReLU"}, {"ELU", "Elu"},
+};
+
+static const char *attribute_of(const LayerCall *call, const char *name, const char *fallback) {
+    for (int i = 0; i < call->attribute_count; i++)
+        if (string_equal(call->attributes[i].name, name))
+            return call->attributes[i].value.string;
+    return fallback;
+}
+
+static void supply_attribute(LayerCall *call, const char *name, const char *value) {
+    for (const AttributeSpec *spec = call->op->attributes; spec && spec->name; spec++)
+        if (string_equal(spec->name, name) && !attribute_of(call, name, NULL))
+            call->attributes[call->attribute_count++] = (Attribute){name, value_string(value)};
+}
+
+static void drop_input(LayerCall *call, int port) {
+    if (port >= call->input_count)
+        return;
+    call->input_count--;
+    memmove(&call->inputs[port], &call->inputs[port + 1],
+            (size_t)(call->input_count - port) * sizeof(Tensor *));
+}
+
+static void restate_pool(LayerCall *call, Arena *scratch) {
+    Text ones = {0};
+    text_append(&ones, "1");
+    for (const char *at = attribute_of(call, "kernel", ""); (at = strchr(at, ',')); at++)
+        text_append(&ones, ",1");
+    supply_attribute(call, "dilations", text_finish(&ones, scratch));
+    if (string_equal(call->op->name, "MaxPool"))
+        call->output_count = 2;
+}
+
+/* Version 1 always has the axes mapping, even in the mode that has no use for it. */
+static void restate_broadcast(LayerCall *call, Arena *scratch) {
+    (void)scratch;
+    if (string_equal(attribute_of(call, "mode", "numpy"), "numpy"))
+        drop_input(call, 2);
+}
+
+static void restate_range(LayerCall *call, Arena *scratch) {
+    (void)scratch;
+    if (call->input_count > 0)
+        supply_attribute(call, "output_type", element_name(call->inputs[0]->type));
+}
+
+/* Version 4 has both sizes and scales, and uses one. */
+static void restate_interpolate(LayerCall *call, Arena *scratch) {
+    (void)scratch;
+    drop_input(call, string_equal(attribute_of(call, "shape_calculation_mode", ""), "sizes") ? 2 : 1);
+}
+
+static const struct {
+    const char *op, *versions;
+    void (*restate)(LayerCall *call, Arena *scratch);
+    const char *attribute, *value; /* one that the older versions lack */
+} older_versions[] = {
+    {"AvgPool", "opset1 opset14", restate_pool},
+    {"Broadcast", "opset1", restate_broadcast},
+    {"Gather", "opset1 opset7"},
+    {"Gelu", "opset2", NULL, "approximation_mode", "ERF"},
+    {"Interpolate", "opset4", restate_interpolate},
+    {"LogicalXor", "opset2"},
+    {"MaxPool", "opset1 opset8", restate_pool},
+    {"Mod", "opset2"},
+    {"Pad", "opset1"},
+    {"Range", "opset1", restate_range},
+    {"ROIAlign", "opset3", NULL, "aligned_mode", "asymmetric"},
+    {"ScatterElementsUpdate", "opset3"},
+    {"ScatterNDUpdate", "opset3 opset4"},
+    {"ShapeOf", "opset1"},
+    {"SoftMax", "opset1"},
+    {"TopK", "opset1 opset3"},
+};
+
+bool versions_restate(Model *model, const IrLayer *layer, Arena *scratch, LayerCall *call) {
+    call->op = model_find_op(model, layer->type);
+    for (size_t i = 0; !call->op && i < COUNT_OF(other_spellings); i++)
+        if (string_equal(layer->type, other_spellings[i].in_file))
+            call->op = model_find_op(model, other_spellings[i].op);
+    if (!call->op || !call->op->infer || !layer->version)
+        return false;
+    if (string_equal(layer->version, call->op->version))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(older_versions); i++) {
+        if (!string_equal(older_versions[i].op, call->op->name) ||
+            !string_in_words(layer->version, older_versions[i].versions))
+            continue;
+        if (older_versions[i].restate)
+            older_versions[i].restate(call, scratch);
+        if (older_versions[i].attribute)
+            supply_attribute(call, older_versions[i].attribute, older_versions[i].value);
+        return true;
+    }
+    return false;
+}
