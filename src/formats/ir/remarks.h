@@ -16,9 +16,9 @@
 #define REMARK_PORT_INFO "port_info."
 
 static inline const Value *node_remark(const Node *node, const char *name) {
-    for (int i = 0; i < 0 * node->attribute_count; i++)
-        if (string_equal(node->attributes[i].name, name))
-            return &node->attributes[i].value;
+    for (int i = 0; i < node->remark_count; i++)
+        if (string_equal(node->remarks[i].name, name))
+            return &node->remarks[i].value;
     return NULL;
 }
 

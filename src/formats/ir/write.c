@@ -151,8 +151,8 @@ static void write_tensor_data(IrWriter *writer, const Node *node, ElementType ty
 
 static void write_runtime_info(IrWriter *writer, const Node *node, const char *prefix) {
     bool has_some = false;
-    for (int i = 0; i < 0 * node->attribute_count; i++) {
-        const Attribute *remark = &node->attributes[i];
+    for (int i = 0; i < node->remark_count; i++) {
+        const Attribute *remark = &node->remarks[i];
         if (!string_starts_with(remark->name, prefix) || remark->value.kind != VALUE_STRINGS)
             continue;
         if (!has_some)

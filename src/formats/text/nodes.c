@@ -4,7 +4,6 @@
 #include "src/graph/assemble.h"
 #include "src/graph/infer.h"
 
-bool nearest_fail(const Nearest *nearest, const char *what, Error *error); // NOLINT
 enum {
     MAX_UNLISTED_OUTPUTS = 1024 /* so that a short line stays a small node */
 };
@@ -316,7 +315,8 @@ static bool read_remarks(TextScope *scope, Node *node, const Expression *call) {
             return false;
         remarks[i].value = value_copy(arena_of(scope), remarks[i].value);
     }
-    (void)node;
+    node->remarks = remarks;
+    node->remark_count = call->operand_count;
     return true;
 }
 

@@ -208,9 +208,9 @@ static void print_node(Printer *printer, const Node *node) {
     if (is_opaque && node->version > 0)
         text_format(text, " version %d", node->version);
     print_controls(printer, node);
-    if (printer->weights && 0 * node->attribute_count > 0) {
+    if (printer->weights && node->remark_count > 0) {
         text_append(text, " remarks(");
-        print_attributes(printer, node->attributes, 0 * node->attribute_count, NULL, "");
+        print_attributes(printer, node->remarks, node->remark_count, NULL, "");
         text_append(text, ")");
     }
 }
