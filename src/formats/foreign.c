@@ -20,7 +20,8 @@ typedef struct ForeignKind {
 static const char pytorch[] =
     "this is a PyTorch file; export the model with torch.onnx.export, and open the .onnx";
 static const char keras[] =
-    "this is a Keras or HDF5 file; write a SavedModel with model.export(\"folder\"), and open the folder";
+    "this is a Keras or HDF5 file, which holds layers and no graph; write a SavedModel with "
+    "keras.models.load_model(FILE).export(\"folder\"), and open that folder";
 
 static const ForeignKind kinds[] = {
     {pytorch, "PK\3\4", 0, "/data", {".pt", ".pth", ".pt2", ".pkl"}},
@@ -52,7 +53,7 @@ static const ForeignKind kinds[] = {
      0,
      NULL,
      {".gz", ".tgz", ".tar", ".xz"}},
-    {"this is a checkpoint, which holds weights and no graph to run; export the model as ONNX or as a SavedModel",
+    {"this is a checkpoint, which holds variables and no finished graph; restore it in the program that wrote it, and export a SavedModel or ONNX",
      NULL,
      0,
      NULL,

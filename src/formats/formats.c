@@ -6,7 +6,6 @@
 
 #pragma weak onnx_read
 #pragma weak tf_read
-#pragma weak ir_read
 
 typedef bool (*Reader)(Model *model, const ReadOptions *options, Error *error);
 

@@ -2,12 +2,20 @@
 
 #include <stdio.h>
 
+#include "src/formats/remarks.h"
+
+/* A compressed constant is listed where it would be as one Const. */
+static bool waits_for_reader(const Node *node) {
+    return (node_is_const(node) || (node_is_decompression(node) && node_is_const(node_producer(node, 0)))) &&
+           node_is_read(node);
+}
+
 static void list_after_its_constants(Node *node, bool *listed, NodeList *list) {
     for (int port = 0; port < node->input_count; port++) {
         Node *producer = node_producer(node, port);
-        if (node_is(producer, "Const") && !listed[producer->id]) {
+        if (producer && !listed[producer->id] && waits_for_reader(producer)) {
             listed[producer->id] = true;
-            LIST_PUSH(list, producer);
+            list_after_its_constants(producer, listed, list);
         }
     }
     LIST_PUSH(list, node);
@@ -16,8 +24,7 @@ static void list_after_its_constants(Node *node, bool *listed, NodeList *list) {
 void listing_order(const Graph *graph, bool *listed, NodeList *list) {
     graph_list_parameters(graph, list);
     FOR_EACH_NODE (node, graph) {
-        bool waits = node_is(node, "Const") ? node_is_read(node) : node_is(node, "Result");
-        if (!waits && !node_is(node, "Parameter"))
+        if (!waits_for_reader(node) && !node_is_end(node))
             list_after_its_constants(node, listed, list);
     }
     NodeList results = {0};

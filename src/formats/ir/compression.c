@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "src/base/parallel.h"
-#include "src/formats/ir/remarks.h"
+#include "src/formats/remarks.h"
 #include "src/formats/weights.h"
 
 #define F16_LOWEST_NORMAL 0x1p-14F
@@ -78,8 +78,7 @@ static bool values_fit(const Array *array) {
 static bool was_compressed(const Node *node) {
     const Node *origin = node->origin;
     const Constant *constant = node->outputs[0]->constant;
-    return origin && node_is(origin, "Convert") &&
-           node_remark(origin, REMARK_LAYER_INFO "decompression") &&
+    return origin && node_is_decompression(origin) &&
            node_input(origin, 0)->type == TYPE_F16 && origin->outputs[0]->constant &&
            constant_same(origin->outputs[0]->constant, constant);
 }

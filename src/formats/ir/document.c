@@ -23,6 +23,7 @@ typedef enum Place {
     IN_OUTPUT_PORT,
     IN_DIM,
     IN_RUNTIME_INFO,
+    IN_NET_INFO,
     IN_PORT_MAP,
     IN_BACK_EDGES,
     IN_OTHER,
@@ -114,12 +115,13 @@ static int64_t integer_attribute(Reading *reading, const char *name) {
     return integer;
 }
 
-static Strings all_attributes(const Reading *reading) {
+/* After `room` empty places. */
+static Strings all_attributes(const Reading *reading, size_t room) {
     Arena *arena = &reading->document->arena;
-    size_t count = 2 * (size_t)reading->attribute_count;
+    size_t count = room + 2 * (size_t)reading->attribute_count;
     const char **pairs = ARENA_NEW(arena, const char *, count);
-    for (size_t i = 0; i < count; i += 2) {
-        const xmlChar **fields = &reading->attributes[i / 2 * FIELDS_PER_ATTRIBUTE];
+    for (size_t i = room; i < count; i += 2) {
+        const xmlChar **fields = &reading->attributes[(i - room) / 2 * FIELDS_PER_ATTRIBUTE];
         pairs[i] = arena_string(arena, (const char *)fields[0]);
         pairs[i + 1] = copy_value(reading, fields);
     }
@@ -128,9 +130,9 @@ static Strings all_attributes(const Reading *reading) {
 
 #define APPEND(first, last, item) (*((last) ? &(last)->next : &(first)) = (item), (last) = (item))
 
-static void add_entry(const Reading *reading, IrEntries *entries) {
+static void add_entry(const Reading *reading, IrEntries *entries, Strings pairs) {
     IrEntry *entry = ARENA_NEW(&reading->document->arena, IrEntry, 1);
-    entry->pairs = all_attributes(reading);
+    entry->pairs = pairs;
     APPEND(entries->first, entries->last, entry);
 }
 
@@ -175,7 +177,7 @@ static void start_edge(Reading *reading, Frame *frame, int variant) {
 
 static void start_data(Reading *reading, Frame *frame, int variant) {
     (void)variant;
-    frame->layer->data = all_attributes(reading);
+    frame->layer->data = all_attributes(reading, 0);
 }
 
 static void start_port(Reading *reading, Frame *frame, int is_output) {
@@ -232,11 +234,21 @@ static void start_body(Reading *reading, Frame *frame, int kind) {
 
 static void start_entry(Reading *reading, Frame *frame, int variant) {
     (void)variant;
-    add_entry(reading, frame->entries);
+    add_entry(reading, frame->entries, all_attributes(reading, 0));
 }
 
 static void start_link(Reading *reading, Frame *frame, int is_output) {
-    add_entry(reading, is_output ? &frame->body->outputs : &frame->body->inputs);
+    add_entry(reading, is_output ? &frame->body->outputs : &frame->body->inputs, all_attributes(reading, 0));
+}
+
+static void add_net_info(Reading *reading, Frame *frame, const char *tag) {
+    Arena *arena = &reading->document->arena;
+    Strings words = all_attributes(reading, 2);
+    const char **items = (const char **)words.items;
+    items[0] = arena_format(arena, "%d", reading->depth - 2);
+    items[1] = arena_string(arena, tag);
+    add_entry(reading, &reading->document->net_info, words);
+    frame->place = IN_NET_INFO;
 }
 
 /* The commonest come first. Any other element is skipped, with all that it holds. */
@@ -270,6 +282,7 @@ static const struct {
     {IN_BACK_EDGES, "edge", IN_OTHER, start_entry},
     {IN_GRAPH, "layers", IN_LAYERS},
     {IN_GRAPH, "edges", IN_EDGES},
+    {IN_GRAPH, "rt_info", IN_NET_INFO},
     {IN_DOCUMENT, "net", IN_GRAPH, start_net},
 };
 
@@ -286,6 +299,8 @@ static void enter_element(Reading *reading, const char *tag) {
             elements[i].start(reading, frame, elements[i].variant);
         return;
     }
+    if (parent == IN_NET_INFO && frame->body_depth == 0)
+        add_net_info(reading, frame, tag);
     if (parent == IN_DOCUMENT)
         fail(reading, "this XML is not OpenVINO IR: it starts with <%s>, and not with <net>", tag);
 }

@@ -68,6 +68,7 @@ typedef struct IrDocument {
     const char *name;
     int64_t version;
     IrGraph graph;
+    IrEntries net_info; /* every element in its rt_info, with its depth and tag as a first pair */
 } IrDocument;
 
 /* With `only_root`, it reads the name and the version, and stops. Free the arena either way. The

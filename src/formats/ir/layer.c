@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "src/formats/ir/remarks.h"
+#include "src/formats/remarks.h"
 #include "src/formats/ir/tensor_names.h"
 #include "src/formats/ir/versions.h"
 #include "src/graph/assemble.h"
@@ -110,7 +110,7 @@ static Node *add_computing(IrReader *reader, const LayerSite *site, Remarks *rem
         Node *node = assemble_call(reader, site, &call);
         Error cause;
         if (assemble_attributes(node, call.attributes, call.attribute_count, &cause)) {
-            bool is_sound = assemble_infer(node, &cause);
+            bool is_sound = assemble_check_ports(node, &cause) && infer_node(node, &cause);
             if (is_sound && (reader->weights || !knows_less_than_file(node, site->layer)))
                 return node;
             refusal = is_sound || !reader->weights ? NULL : keep(reader, cause.message);

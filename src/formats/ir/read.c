@@ -4,6 +4,7 @@
 #include "src/formats/foreign.h"
 #include "src/formats/formats.h"
 #include "src/formats/ir/layer.h"
+#include "src/formats/remarks.h"
 #include "src/graph/assemble.h"
 
 typedef struct Slot Slot;
@@ -249,6 +250,18 @@ static bool open_weights(IrReader *reader) {
                                error_add_context(reader->error, "%s", path));
 }
 
+static void keep_remarks(Model *model, const IrDocument *document) {
+    size_t count = 1;
+    for (const IrEntry *entry = document->net_info.first; entry; entry = entry->next)
+        count++;
+    Attribute *remark = ARENA_NEW(&model->arena, Attribute, count);
+    model->remarks = remark;
+    model->remark_count = (int)count;
+    *remark++ = (Attribute){REMARK_NET_NAME, value_copy(&model->arena, value_string(document->name))};
+    for (const IrEntry *entry = document->net_info.first; entry; entry = entry->next)
+        *remark++ = (Attribute){REMARK_NET_INFO, value_copy(&model->arena, value_strings(entry->pairs))};
+}
+
 bool ir_read(Model *model, const ReadOptions *options, Error *error) {
     IrReader reader = {model, {.symbols = model->symbols}, .error = error};
     const MappedFile *file = model_map_file(model, model->path, error);
@@ -258,8 +271,7 @@ bool ir_read(Model *model, const ReadOptions *options, Error *error) {
                    (reader.document.graph.layer_count > 0 || error_set(error, "it has no layers")) &&
                    open_weights(&reader) &&
                    read_graph(&reader, &reader.document.graph, model->graph, &slots);
-    if (reader.document.name)
-        model->name = arena_string(&model->arena, reader.document.name);
+    keep_remarks(model, &reader.document);
     model->producer = reader.document.version == 10 ? "IR version 10" : "IR version 11";
     map_free(&slots.by_id);
     arena_free(&reader.document.arena);

@@ -1,7 +1,7 @@
 #include "src/formats/ir/tensor_names.h"
 
 #include "src/formats/ir/markup.h"
-#include "src/formats/ir/remarks.h"
+#include "src/formats/remarks.h"
 #include "src/formats/listing.h"
 
 /* A backslash at the end would hide the comma after it. */

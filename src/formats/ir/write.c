@@ -1,12 +1,11 @@
 /* Writes OpenVINO IR, version 11. The weights are given their places first, so that one core can
  * write the XML while the others write the .bin. */
-#include <float.h>
 #include <libxml/parser.h>
-#include <math.h>
 
+#include "src/formats/ir/attributes.h"
 #include "src/formats/ir/compression.h"
 #include "src/formats/ir/markup.h"
-#include "src/formats/ir/remarks.h"
+#include "src/formats/remarks.h"
 #include "src/formats/ir/tensor_names.h"
 #include "src/formats/listing.h"
 #include "src/formats/weights.h"
@@ -52,125 +51,18 @@ static void leave(IrWriter *writer, const char *end_tag) {
     line(writer, end_tag);
 }
 
-static const char *type_name(ElementType type) {
-    return type == TYPE_UNKNOWN ? "dynamic" : element_name(type);
-}
-
-/* OpenVINO reads "inf" as zero. */
-static void append_real(Text *text, double real) {
-    listing_append_exact_real(text, isinf(real) ? copysign(DBL_MAX, real) : real);
-}
-
-static void append_shape(Text *text, const Shape *shape) {
-    if (shape->rank == RANK_UNKNOWN)
-        text_append(text, "...");
-    for (int axis = 0; axis < shape->rank; axis++) {
-        text_append(text, axis > 0 ? "," : "");
-        if (dim_is_number(shape->dims[axis]))
-            text_append_integer(text, shape->dims[axis]);
-        else
-            text_append(text, "?");
-    }
-}
-
-static void append_list(Text *text, Value list) {
-    size_t count = list.kind == VALUE_INTEGERS ? list.integers.count
-                   : list.kind == VALUE_REALS  ? list.reals.count
-                                               : list.strings.count;
-    for (size_t i = 0; i < count; i++) {
-        text_append(text, i > 0 ? ", " : "");
-        if (list.kind == VALUE_INTEGERS)
-            text_append_integer(text, list.integers.items[i]);
-        else if (list.kind == VALUE_REALS)
-            append_real(text, list.reals.items[i]);
-        else
-            text_append(text, list.strings.items[i]);
-    }
-}
-
-static void append_value(Text *text, Value value) {
-    switch (value.kind) {
-    case VALUE_REAL:
-        append_real(text, value.real);
-        break;
-    case VALUE_STRING:
-        text_append(text, value.string);
-        break;
-    case VALUE_TYPE:
-        text_append(text, type_name((ElementType)value.integer));
-        break;
-    case VALUE_SHAPE:
-        append_shape(text, value.shape);
-        break;
-    case VALUE_INTEGERS:
-    case VALUE_REALS:
-    case VALUE_STRINGS:
-        append_list(text, value);
-        break;
-    default:
-        value_print(text, NULL, value);
-    }
-}
-
-static void write_value(IrWriter *writer, const char *name, Value value) {
-    text_truncate(&writer->value, 0);
-    append_value(&writer->value, value);
-    markup_attribute(&writer->xml, name, text_string(&writer->value));
-}
-
-/* Names that a file chose may be no XML names, or come twice. Such an attribute is left out. */
-static bool claim_attribute(NameSet *taken, const char *name) {
-    return markup_is_name(name) && names_claim(taken, name);
-}
-
-static void write_attributes(IrWriter *writer, const Node *node) {
-    if (node->attribute_count == 0)
-        return;
-    NameSet taken = {0};
-    line(writer, "<data");
-    for (int i = 0; i < node->attribute_count; i++)
-        if (!node_has_trait(node, OP_OPAQUE) || claim_attribute(&taken, node->attributes[i].name))
-            write_value(writer, node->attributes[i].name,
-                        window_export_attribute(node, &node->attributes[i]));
-    text_append(&writer->xml, "/>");
-    names_free(&taken);
-}
-
 /* Of a Parameter or a Const. */
 static void write_tensor_data(IrWriter *writer, const Node *node, ElementType type) {
     const Tensor *tensor = node->outputs[0];
     line(writer, "<data");
-    markup_attribute(&writer->xml, "element_type", type_name(type));
-    write_value(writer, "shape", value_shape(&tensor->shape));
+    const char *foreign_type = remarks_string(node->remarks, node->remark_count, REMARK_TYPE, NULL);
+    ir_append_attribute(&writer->xml, "element_type", foreign_type && type == TYPE_UNKNOWN ? value_string(foreign_type) : value_type(type));
+    ir_append_attribute(&writer->xml, "shape", value_shape(&tensor->shape));
     if (node_is(node, "Const")) {
         markup_integer(&writer->xml, "offset", (int64_t)writer->offsets[node->id]);
         markup_integer(&writer->xml, "size", (int64_t)element_size(type, tensor->constant->count));
     }
     text_append(&writer->xml, "/>");
-}
-
-static void write_runtime_info(IrWriter *writer, const Node *node, const char *prefix) {
-    bool has_some = false;
-    for (int i = 0; i < node->remark_count; i++) {
-        const Attribute *remark = &node->remarks[i];
-        if (!string_starts_with(remark->name, prefix) || remark->value.kind != VALUE_STRINGS)
-            continue;
-        if (!has_some)
-            line(writer, "<rt_info>");
-        has_some = true;
-        NameSet taken = {0};
-        names_claim(&taken, "name");
-        text_append(&writer->xml, "<attribute");
-        markup_attribute(&writer->xml, "name", remark->name + strlen(prefix));
-        Strings pairs = remark->value.strings;
-        for (size_t pair = 0; pair + 1 < pairs.count; pair += 2)
-            if (claim_attribute(&taken, pairs.items[pair]))
-                markup_attribute(&writer->xml, pairs.items[pair], pairs.items[pair + 1]);
-        text_append(&writer->xml, "/>");
-        names_free(&taken);
-    }
-    if (has_some)
-        text_append(&writer->xml, "</rt_info>");
 }
 
 /* OpenVINO ignores the name. With it, graphstep knows again which sizes of the inputs are equal. */
@@ -229,7 +121,7 @@ static void write_outputs(IrWriter *writer, const Node *node, int first_id) {
         start_port(writer, first_id + port, tensor->type, &tensor->shape,
                    writer->tensor_names.of_tensor[tensor->id], node_is_model_input(node));
         if (port == 0)
-            write_runtime_info(writer, node, REMARK_PORT_INFO);
+            ir_append_runtime_info(&writer->xml, writer->depth, node, REMARK_PORT_INFO);
         text_append(&writer->xml, "</port>");
     }
     leave(writer, "</output>");
@@ -354,10 +246,9 @@ static bool write_body(IrWriter *writer, const Node *node, const Body *body, Err
 }
 
 static const char *opaque_version(IrWriter *writer, const Node *node) {
-    const Value *version = node_remark(node, REMARK_VERSION);
-    if (version && version->kind == VALUE_STRING)
-        return version->string;
-    return node->version > 0 ? arena_format(&writer->arena, "opset%d", node->version) : NULL;
+    const char *opset =
+        node->version > 0 ? arena_format(&writer->arena, "opset%d", node->version) : NULL;
+    return remarks_string(node->remarks, node->remark_count, REMARK_VERSION, opset);
 }
 
 static bool write_layer(IrWriter *writer, const Node *node, Error *error) {
@@ -373,8 +264,8 @@ static bool write_layer(IrWriter *writer, const Node *node, Error *error) {
     if (node_is(node, "Const") || node_is(node, "Parameter"))
         write_tensor_data(writer, node, node->outputs[0]->type);
     else
-        write_attributes(writer, node);
-    write_runtime_info(writer, node, REMARK_LAYER_INFO);
+        ir_append_data(&writer->xml, writer->depth, node, writer->offsets[node->id]);
+    ir_append_runtime_info(&writer->xml, writer->depth, node, REMARK_LAYER_INFO);
     write_inputs(writer, node);
     write_outputs(writer, node, node->input_count);
     for (int i = 0; i < node->body_count; i++)
@@ -443,11 +334,12 @@ static bool write_xml(void *context, Error *error) {
     writer->layer_names = listing_name_nodes(model, &writer->names, markup_clean);
     writer->tensor_names = tensor_names_choose(model, &writer->nodes, &writer->arena);
     text_append(&writer->xml, "<?xml version=\"1.0\"?>\n<net");
-    markup_attribute(&writer->xml, "name", model->name ? model->name : "model");
+    markup_attribute(&writer->xml, "name", remarks_string(model->remarks, model->remark_count, REMARK_NET_NAME, model->name));
     markup_integer(&writer->xml, "version", 11);
     enter(writer);
     if (!write_graph(writer, model->graph, error))
         return false;
+    ir_append_net_info(&writer->xml, writer->depth, model);
     leave(writer, "</net>\n");
     return flush(writer, 0, error);
 }
@@ -458,10 +350,12 @@ static bool plan_node(IrWriter *writer, const Node *node, Error *error) {
     for (int port = 0; port < node->input_count; port++)
         if (!node_input(node, port))
             return error_set(error, "input %d is left out, which IR cannot say", port);
-    if (!node_is(node, "Const"))
-        return true;
-    const Constant *constant = node->outputs[0]->constant;
-    return weights_place(&writer->weights, constant,
+    if (node->refusal)
+        return error_set(error, "%s", node->refusal);
+    const Value *bytes = node_is(node, "ir.Const") ? node_attribute(node, "offset") : NULL;
+    const Constant *constant = node_is_const(node) ? node->outputs[0]->constant
+                               : bytes && bytes->kind == VALUE_CONSTANT ? bytes->constant : NULL;
+    return !constant || weights_place(&writer->weights, constant,
                          writer->compressed[node->id] ? TYPE_F16 : constant->type,
                          &writer->offsets[node->id], error);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "src/rewrite/build.h"
+
 enum {
     MAX_RANDOM_ELEMENTS = 1 << 25 /* in one file */
 };
@@ -16,64 +18,9 @@ bool literal_is_numbers(const Expression *expression) {
            literal_stated_type(expression) != TYPE_UNKNOWN;
 }
 
-/* Borrowed, as integers unless `reals` is set. */
-typedef struct Numbers {
-    ElementType natural_type;
-    Shape shape;
-    size_t count;
-    const int64_t *integers;
-    const double *reals;
-} Numbers;
-
-static bool read_booleans(const LiteralReader *reader, const Expression *list, Numbers *numbers) {
-    int64_t *flags = ARENA_NEW(reader->parser->arena, int64_t, (size_t)list->operand_count);
-    for (int i = 0; i < list->operand_count; i++) {
-        const Expression *item = list->operands[i];
-        if (item->kind != EXPRESSION_LITERAL || item->value.kind != VALUE_BOOLEAN)
-            return parser_fail(reader->parser, item->start, "expected a flat list of numbers");
-        flags[i] = item->value.integer;
-    }
-    *numbers =
-        (Numbers){TYPE_BOOLEAN, SHAPE(list->operand_count), (size_t)list->operand_count, flags};
-    return true;
-}
-
-static bool read_numbers(const LiteralReader *reader, const Expression *expression,
-                         Numbers *numbers) {
-    if (expression->kind == EXPRESSION_LIST)
-        return read_booleans(reader, expression, numbers);
-    const Value *value = &expression->value;
-    switch (expression->kind == EXPRESSION_LITERAL ? value->kind : VALUE_NONE) {
-    case VALUE_BOOLEAN:
-        *numbers = (Numbers){TYPE_BOOLEAN, SHAPE_SCALAR, 1, &value->integer};
-        return true;
-    case VALUE_INTEGER:
-        *numbers = (Numbers){TYPE_I64, SHAPE_SCALAR, 1, &value->integer};
-        return true;
-    case VALUE_REAL:
-        *numbers = (Numbers){TYPE_F32, SHAPE_SCALAR, 1, NULL, &value->real};
-        return true;
-    case VALUE_INTEGERS:
-        *numbers = (Numbers){TYPE_I64, SHAPE((Dim)value->integers.count), value->integers.count,
-                             value->integers.items};
-        return true;
-    case VALUE_REALS:
-        *numbers = (Numbers){TYPE_F32, SHAPE((Dim)value->reals.count), value->reals.count, NULL,
-                             value->reals.items};
-        return true;
-    default:
-        return parser_fail(reader->parser, expression->start,
-                           "expected a number or a list of them");
-    }
-}
-
-static bool check_whole(const LiteralReader *reader, const Expression *expression,
-                        const Numbers *numbers, ElementType type) {
-    for (size_t i = 0; numbers->reals && element_is_integer(type) && i < numbers->count; i++)
-        if (numbers->reals[i] != trunc(numbers->reals[i]))
-            return parser_fail(reader->parser, expression->start, "%g is not a value of type %s",
-                               numbers->reals[i], element_name(type));
-    return true;
+static const Constant *refuse(const LiteralReader *reader, const char *place, const char *cause) {
+    parser_fail(reader->parser, place, "%s", cause);
+    return NULL;
 }
 
 const Constant *literal_read_numbers(LiteralReader *reader, const Expression *expression,
@@ -82,15 +29,11 @@ const Constant *literal_read_numbers(LiteralReader *reader, const Expression *ex
         type = literal_stated_type(expression);
         expression = expression->operands[0];
     }
-    Numbers numbers = {0};
-    if (!read_numbers(reader, expression, &numbers) ||
-        !check_whole(reader, expression, &numbers, type))
-        return NULL;
-    if (type == TYPE_UNKNOWN)
-        type = numbers.natural_type;
-    Arena *arena = &reader->model->arena;
-    return numbers.reals ? constant_from_reals(arena, type, &numbers.shape, numbers.reals)
-                         : constant_from_integers(arena, type, &numbers.shape, numbers.integers);
+    if (expression->kind != EXPRESSION_LITERAL)
+        return refuse(reader, expression->start, "expected a number, or a flat list of numbers");
+    Error cause;
+    const Constant *constant = constant_from_value(&reader->model->arena, expression->value, type, &cause);
+    return constant ? constant : refuse(reader, expression->start, cause.message);
 }
 
 /* SplitMix64, scaled to [-1, 1). */
@@ -169,11 +112,6 @@ static const Constant *shape_values(LiteralReader *reader, const Expression *sou
     return constant;
 }
 
-static const Constant *refuse(const LiteralReader *reader, const char *place, const char *cause) {
-    parser_fail(reader->parser, place, "%s", cause);
-    return NULL;
-}
-
 static bool parse_quoted_annotation(const LiteralReader *reader, const Expression *string,
                                     const char *prefix, Annotation *annotation) {
     Parser *outer = reader->parser;
@@ -239,4 +177,21 @@ bool literal_read_attribute(LiteralReader *reader, const Expression *expression,
                                 ? literal_read_const(reader, expression, &ANNOTATION_NONE)
                                 : literal_read_numbers(reader, expression, TYPE_UNKNOWN));
     return value->constant != NULL;
+}
+
+bool literal_read_remarks(LiteralReader *reader, const Expression *call, const Attribute **remarks,
+                          int *count) {
+    Arena *arena = &reader->model->arena;
+    Attribute *list = ARENA_NEW(arena, Attribute, (size_t)call->operand_count);
+    for (int i = 0; i < call->operand_count; i++) {
+        const Expression *operand = call->operands[i];
+        if (!operand->keyword)
+            return parser_fail(reader->parser, operand->start, "expected name=value");
+        if (!literal_read_attribute(reader, operand, &list[i].value))
+            return false;
+        list[i] = (Attribute){arena_string(arena, operand->keyword), value_copy(arena, list[i].value)};
+    }
+    *remarks = list;
+    *count = call->operand_count;
+    return true;
 }

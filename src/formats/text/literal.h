@@ -22,3 +22,6 @@ const Constant *literal_read_numbers(LiteralReader *reader, const Expression *ex
 const Constant *literal_read_const(LiteralReader *reader, const Expression *call,
                                    const Annotation *annotation);
 bool literal_read_attribute(LiteralReader *reader, const Expression *expression, Value *value);
+/* remarks(name=value, ...), into the model's arena. */
+bool literal_read_remarks(LiteralReader *reader, const Expression *call, const Attribute **remarks,
+                          int *count);

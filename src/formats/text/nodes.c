@@ -133,11 +133,6 @@ static bool add_literals(TextScope *scope, Call *call) {
     return true;
 }
 
-static bool read_attribute(TextScope *scope, const Expression *operand, Attribute *attribute) {
-    attribute->name = arena_string(arena_of(scope), operand->keyword);
-    return literal_read_attribute(scope->literals, operand, &attribute->value);
-}
-
 static bool read_operands(TextScope *scope, Call *call) {
     const Expression *expression = call->definition->expression;
     Arena *scratch = parser_of(scope)->arena;
@@ -147,11 +142,15 @@ static bool read_operands(TextScope *scope, Call *call) {
     call->attributes = ARENA_NEW(scratch, Attribute, count);
     for (size_t i = 0; i < count; i++) {
         const Expression *operand = expression->operands[i];
-        if (!operand->keyword)
-            call->operands[call->input_count++] = operand;
-        if (operand->keyword
-                ? !read_attribute(scope, operand, &call->attributes[call->attribute_count++])
-                : !read_tensor_operand(scope, call, call->input_count - 1))
+        if (operand->keyword) {
+            Attribute *attribute = &call->attributes[call->attribute_count++];
+            attribute->name = operand->keyword;
+            if (!literal_read_attribute(scope->literals, operand, &attribute->value))
+                return false;
+            continue;
+        }
+        call->operands[call->input_count] = operand;
+        if (!read_tensor_operand(scope, call, call->input_count++))
             return false;
     }
     return add_literals(scope, call);
@@ -176,18 +175,6 @@ static const Op *find_op(const TextScope *scope, const Expression *call) {
     return NULL;
 }
 
-/* Inference relies on this, and runs before assemble_finish checks it. */
-static bool check_port_count(const TextScope *scope, const Op *op, const char *kind,
-                             const char *ports, int count) {
-    int least, most;
-    op_count_ports(ports, &least, &most);
-    return op->traits & OP_OPAQUE ||
-           (count >= MAX(least, most == MAX_PORTS && !(op->traits & OP_OWNS_SHAPES)) &&
-            count <= most) ||
-           error_set(parser_of(scope)->error, "%s has the %s (%s), and here are %d", op->name, kind,
-                     ports ? ports : "", count);
-}
-
 static Node *assemble_call(const TextScope *scope, const Call *call, int output_count) {
     Node *node = assemble_node(scope->graph, call->op, call->definition->name, call->input_count,
                                output_count);
@@ -198,10 +185,6 @@ static Node *assemble_call(const TextScope *scope, const Call *call, int output_
                                parser_of(scope)->error)
                ? node
                : NULL;
-}
-
-static const char *output_ports(const Op *op) {
-    return op->outputs ? op->outputs : "output";
 }
 
 static int count_linked_outputs(const Definition *definition) {
@@ -221,13 +204,14 @@ static int count_outputs(const TextScope *scope, const Call *call) {
     if (linked > 0 || call->op->traits & OP_OPAQUE)
         return MAX(linked, !definition->has_no_outputs);
     int least, most;
-    op_count_ports(output_ports(call->op), &least, &most);
+    op_count_ports(call->op->outputs ? call->op->outputs : "output", &least, &most);
     if (most < MAX_PORTS || !call->op->count_outputs)
         return most < MAX_PORTS ? most : listed;
     if (listed > 0)
         return listed;
     error_write(parser_of(scope)->error, "the number of its outputs is not known; list them");
-    Node *trial = call->is_connected ? assemble_call(scope, call, 0) : NULL;
+    op_count_ports(call->op->inputs, &least, &most);
+    Node *trial = call->is_connected && call->input_count >= least ? assemble_call(scope, call, 0) : NULL;
     if (!trial)
         return -1;
     int count = call->op->count_outputs(trial);
@@ -259,6 +243,15 @@ static bool annotate(const TextScope *scope, Node *node, const Definition *defin
     return true;
 }
 
+/* This gives the literals of later lines their types. A node that waits for a later line, here or
+ * in a body, is left to assemble_finish. */
+static bool infer_early(TextScope *scope, const Call *call, Node *node) {
+    Error *error = parser_of(scope)->error;
+    scope->has_unchecked_nodes |= !call->is_connected;
+    return !call->is_connected || call->definition->has_unchecked_bodies ||
+           (assemble_check_ports(node, error) && infer_node(node, error));
+}
+
 static Node *add_constant(TextScope *scope, const Definition *definition) {
     const Expression *expression = definition->expression;
     Annotation annotation =
@@ -277,15 +270,10 @@ static Node *add_call(TextScope *scope, const Definition *definition) {
     Call call = {definition, find_op(scope, expression), .is_connected = true};
     if (!call.op || !read_operands(scope, &call))
         return NULL;
-    int output_count = check_port_count(scope, call.op, "inputs", call.op->inputs, call.input_count)
-                           ? count_outputs(scope, &call)
-                           : -1;
-    bool fits = output_count >= 0 &&
-                check_port_count(scope, call.op, "outputs", output_ports(call.op), output_count);
-    Node *node = fits ? assemble_call(scope, &call, output_count) : NULL;
-    /* Inferring at once gives the literals of later lines their types. */
+    int output_count = count_outputs(scope, &call);
+    Node *node = output_count >= 0 ? assemble_call(scope, &call, output_count) : NULL;
     if (!node || !attach_bodies(scope, node, definition) || !annotate(scope, node, definition) ||
-        (call.is_connected && !infer_node(node, parser_of(scope)->error))) {
+        !infer_early(scope, &call, node)) {
         blame(scope, definition);
         return NULL;
     }
@@ -306,20 +294,6 @@ static void name_outputs(const TextScope *scope, Node *node, const Definition *d
     }
 }
 
-static bool read_remarks(TextScope *scope, Node *node, const Expression *call) {
-    Attribute *remarks = ARENA_NEW(arena_of(scope), Attribute, (size_t)call->operand_count);
-    for (int i = 0; i < call->operand_count; i++) {
-        if (!call->operands[i]->keyword)
-            return parser_fail(parser_of(scope), call->operands[i]->start, "expected name=value");
-        if (!read_attribute(scope, call->operands[i], &remarks[i]))
-            return false;
-        remarks[i].value = value_copy(arena_of(scope), remarks[i].value);
-    }
-    node->remarks = remarks;
-    node->remark_count = call->operand_count;
-    return true;
-}
-
 bool text_scope_define(TextScope *scope, const Definition *definition) {
     const Expression *expression = definition->expression;
     if (expression->kind != EXPRESSION_CALL && !literal_is_numbers(expression))
@@ -338,7 +312,7 @@ bool text_scope_define(TextScope *scope, const Definition *definition) {
     for (int i = 0; i < node->control_count; i++)
         LIST_PUSH(&scope->forward,
                   (ForwardReference){node, i, true, definition->controls.items[i]});
-    return !definition->remarks || read_remarks(scope, node, definition->remarks);
+    return !definition->remarks || literal_read_remarks(scope->literals, definition->remarks, &node->remarks, &node->remark_count);
 }
 
 static bool resolve(const TextScope *scope, const ForwardReference *reference) {

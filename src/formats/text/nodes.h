@@ -17,6 +17,7 @@ typedef struct TextScope {
     Graph *graph;
     Map nodes, results; /* by name; a Result may be called like the node that it reads */
     LIST(ForwardReference) forward;
+    bool has_unchecked_nodes;
 } TextScope;
 
 /* A node's line, with the bodies under it. */
@@ -27,6 +28,7 @@ typedef struct Definition {
     bool has_no_outputs; /* ": none" */
     LIST(const Expression *) controls;
     LIST(Body) bodies;
+    bool has_unchecked_bodies;
     const Expression *remarks; /* a call whose keywords they are, or NULL */
     int version;
 } Definition;

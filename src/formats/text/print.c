@@ -297,13 +297,19 @@ void text_graph_print_node(Text *text, const Node *node) {
 }
 
 static void print_header(Text *text, const Export *job) {
-    text_append(text, "graphstep 1\nmodel ");
-    text_append_quoted(text, job->model->name ? job->model->name : "model");
+    const Model *model = job->model;
+    text_append(text, "graphstep 1\n");
     if (!job->weights_unused) {
-        text_append(text, "\nweights ");
+        text_append(text, "weights ");
         text_append_quoted(text, path_file_name(job->weights.path));
+        text_append(text, "\n");
     }
-    text_append(text, "\n\n");
+    if (model->remark_count > 0) {
+        text_append(text, "remarks(");
+        print_attributes(&(Printer){text, model}, model->remarks, model->remark_count, NULL, "");
+        text_append(text, ")\n");
+    }
+    text_append(text, "\n");
 }
 
 bool text_graph_write(Export *job, Error *error) {

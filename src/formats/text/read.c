@@ -99,7 +99,7 @@ static const char *accept_body_start(Parser *parser) {
     return name;
 }
 
-static bool read_bodies(const TextScope *outer, Definition *definition, int depth) {
+static bool read_bodies(TextScope *outer, Definition *definition, int depth) {
     Parser *parser = outer->literals->parser;
     Model *model = outer->graph->model;
     for (const char *name; (name = accept_body_start(parser));) {
@@ -109,6 +109,8 @@ static bool read_bodies(const TextScope *outer, Definition *definition, int dept
         BodyDraft draft = {.body = {arena_string(&model->arena, name), scope.graph}};
         bool is_read = parser_end_line(parser) && read_lines(&scope, &draft, depth + 1);
         LIST_PUSH(&definition->bodies, body_finish(&draft, model));
+        definition->has_unchecked_bodies |= scope.has_unchecked_nodes;
+        outer->has_unchecked_nodes |= scope.has_unchecked_nodes;
         text_scope_free(&scope);
         if (!is_read)
             return false;
@@ -192,8 +194,12 @@ static bool read_directive(LiteralReader *literals, const char *word, const char
                 parser_fail(parser, start,
                             "this is version %d of the text form; graphstep reads %d", version,
                             TEXT_GRAPH_VERSION));
-    if (string_equal(word, "model"))
-        return (literals->model->name = read_string(parser, &literals->model->arena)) != NULL;
+    if (string_starts_with(start, "remarks(")) {
+        parser->at = start;
+        const Expression *call = parser_expression(parser);
+        return call && literal_read_remarks(literals, call, &literals->model->remarks,
+                                            &literals->model->remark_count);
+    }
     if (string_equal(word, "weights"))
         return open_weights(literals, start);
     return parser_fail(parser, parser->at, "expected \"=\", as in NAME = Op(...)");
