@@ -15,7 +15,7 @@ typedef enum DiffKind {
 
 /* One thing in which two paired nodes differ. The strings may hold text from the models. */
 typedef struct DiffDetail {
-    const char *what; /* "op", "attribute axis", "input 1", "type", "values", "body" */
+    const char *what; /* "op", "attribute axis", "input 1", "type", "values", "link" */
     const char *before, *after;
     const char *note; /* "3 of 768 differ, by up to 0.25"; or NULL */
 } DiffDetail;
@@ -35,11 +35,14 @@ typedef struct Diff {
      * allows. The rows of a node's bodies follow its own. */
     LIST(DiffRow) rows;
     size_t removed, added, changed; /* rows */
+    size_t renamed;                 /* pairs whose names differ, whatever their kind */
 } Diff;
 
 /* Free the diff either way. It points into both models. */
 bool diff_models(const Model *before, const Model *after, const Progress *progress, Diff *diff,
                  Error *error);
+/* The same, where a large constant is judged by a few stretches of it. */
+bool diff_models_sampled(const Model *before, const Model *after, Diff *diff, Error *error);
 void diff_free(Diff *diff);
 
 static inline size_t diff_change_count(const Diff *diff) {

@@ -53,7 +53,7 @@ typedef struct Reading {
     Text characters;
     const char *dim_name;
     size_t layer_count;
-    bool only_root, is_done, failed;
+    bool failed;
     Error *error;
 } Reading;
 
@@ -74,7 +74,7 @@ const char *ir_pairs_find(Strings pairs, const char *name) {
 }
 
 static void PRINTF_LIKE(2) fail(Reading *reading, const char *format, ...) {
-    if (reading->failed || reading->is_done)
+    if (reading->failed)
         return;
     Text cause = {0};
     va_list arguments;
@@ -145,7 +145,6 @@ static void start_net(Reading *reading, Frame *frame, int variant) {
     if (version != 10 && version != 11)
         fail(reading, "this is IR version %lld, and graphstep reads 10 and 11; convert the "
                       "original model again", (long long)version);
-    reading->is_done = reading->only_root;
 }
 
 static void start_layer(Reading *reading, Frame *frame, int variant) {
@@ -316,7 +315,7 @@ static void on_start(void *context, const xmlChar *tag, const xmlChar *prefix, c
         fail(reading, "elements are nested more than %d deep", MAX_ELEMENT_DEPTH);
     else
         enter_element(reading, (const char *)tag);
-    if (reading->failed || reading->is_done)
+    if (reading->failed)
         xmlStopParser(reading->context);
 }
 
@@ -363,7 +362,7 @@ static int supply_bytes(void *context, char *buffer, int wanted) {
     return (int)count;
 }
 
-bool ir_document_parse(IrDocument *document, const MappedFile *file, bool only_root,
+bool ir_document_parse(IrDocument *document, const MappedFile *file,
                        const Progress *progress, Error *error) {
     xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
                              .startElementNs = on_start,
@@ -371,7 +370,7 @@ bool ir_document_parse(IrDocument *document, const MappedFile *file, bool only_r
                              .characters = on_characters,
                              .internalSubset = on_document_type,
                              .serror = (xmlStructuredErrorFunc)on_error};
-    Reading reading = {document, file, .progress = progress, .only_root = only_root, .error = error};
+    Reading reading = {document, file, .progress = progress, .error = error};
     xmlInitParser();
     /* Faults in the encoding bypass the parser's own handler, and would go to stderr. */
     xmlSetStructuredErrorFunc(&reading, handler.serror);

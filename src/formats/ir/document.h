@@ -71,9 +71,8 @@ typedef struct IrDocument {
     IrEntries net_info; /* every element in its rt_info, with its depth and tag as a first pair */
 } IrDocument;
 
-/* With `only_root`, it reads the name and the version, and stops. Free the arena either way. The
- * error gives the line and the cause. */
-bool ir_document_parse(IrDocument *document, const MappedFile *file, bool only_root,
+/* Free the arena either way. The error gives the line and the cause. */
+bool ir_document_parse(IrDocument *document, const MappedFile *file,
                        const Progress *progress, Error *error);
 
 const char *ir_pairs_find(Strings pairs, const char *name);

@@ -267,7 +267,7 @@ bool ir_read(Model *model, const ReadOptions *options, Error *error) {
     const MappedFile *file = model_map_file(model, model->path, error);
     Slots slots = {0};
     model->format = "OpenVINO IR";
-    bool is_read = file && ir_document_parse(&reader.document, file, false, options->progress, error) &&
+    bool is_read = file && ir_document_parse(&reader.document, file, options->progress, error) &&
                    (reader.document.graph.layer_count > 0 || error_set(error, "it has no layers")) &&
                    open_weights(&reader) &&
                    read_graph(&reader, &reader.document.graph, model->graph, &slots);
