@@ -36,11 +36,11 @@ static bool parse_shape(const IrReader *reader, const char *string, Shape *shape
         memcpy(word, at, MIN(length, sizeof word - 1));
         at += length;
         int64_t size = -1;
-        if (!ir_parse_integer(word, &size) && !strchr(word, '?') && !strstr(word, ".."))
+        if (!strchr(word, '?') && !strstr(word, "..") && !ir_parse_integer(word, &size))
             return error_set(reader->error, "its shape, \"%s\", is malformed", string);
         if (shape->rank == MAX_RANK)
             return error_set(reader->error, "it has more than %d dimensions, which is the limit", MAX_RANK);
-        shape->dims[shape->rank++] = size < 0 || strstr(word, "..") ? DIM_UNKNOWN : size;
+        shape->dims[shape->rank++] = size < 0 ? DIM_UNKNOWN : size;
     }
     return true;
 }

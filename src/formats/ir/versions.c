@@ -1,5 +1,7 @@
 #include "src/formats/ir/versions.h"
 
+#include <strings.h>
+
 static const struct {
     const char *in_file, *op;
 } other_spellings[] = {
@@ -79,6 +81,27 @@ static const struct {
     {"TopK", "opset1 opset3"},
 };
 
+static const char *find_choice(const char *choices, const char *word) {
+    for (const char *at = choices; *at; at += *at == '|') {
+        size_t length = strcspn(at, "|");
+        if (length == strlen(word) && strncasecmp(at, word, length) == 0)
+            return at;
+        at += length;
+    }
+    return NULL;
+}
+
+/* OpenVINO reads a choice in any case, and writes some in another than it documents. */
+static void respell_choices(LayerCall *call, Arena *scratch) {
+    for (const AttributeSpec *spec = call->op->attributes; spec && spec->name; spec++)
+        for (int i = 0; spec->choices && i < call->attribute_count; i++) {
+            Attribute *given = &call->attributes[i];
+            const char *found = string_equal(given->name, spec->name) ? find_choice(spec->choices, given->value.string) : NULL;
+            if (found)
+                given->value.string = arena_substring(scratch, found, strlen(given->value.string));
+        }
+}
+
 bool versions_restate(Model *model, const IrLayer *layer, Arena *scratch, LayerCall *call) {
     call->op = model_find_op(model, layer->type);
     for (size_t i = 0; !call->op && i < COUNT_OF(other_spellings); i++)
@@ -86,6 +109,7 @@ bool versions_restate(Model *model, const IrLayer *layer, Arena *scratch, LayerC
             call->op = model_find_op(model, other_spellings[i].op);
     if (!call->op || !call->op->infer || !layer->version)
         return false;
+    respell_choices(call, scratch);
     if (string_equal(layer->version, call->op->version))
         return true;
     for (size_t i = 0; i < COUNT_OF(older_versions); i++) {

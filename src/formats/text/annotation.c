@@ -66,7 +66,10 @@ bool annotation_parse(Parser *parser, Symbols *symbols, Annotation *annotation) 
     if (!parse_type(parser, &annotation->type) ||
         (take(parser, '[') && !parse_shape(parser, symbols, &annotation->shape)))
         return false;
-    return !parser_accept(parser, "as") || (annotation->name = parser_name(parser)) != NULL;
+    if (!parser_accept(parser, "as"))
+        return true;
+    annotation->is_nameless = parser_accept(parser, "_");
+    return annotation->is_nameless || (annotation->name = parser_name(parser)) != NULL;
 }
 
 static void print_dim(Text *text, const Symbols *symbols, Dim dim) {

@@ -8,6 +8,7 @@ typedef struct Annotation {
     ElementType type;
     Shape shape;
     const char *name; /* from "as NAME", or NULL */
+    bool is_nameless; /* "as _" */
 } Annotation;
 
 #define ANNOTATION_NONE ((Annotation){.shape.rank = RANK_UNKNOWN})

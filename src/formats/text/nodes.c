@@ -1,6 +1,7 @@
 #include "src/formats/text/nodes.h"
 
 #include "src/formats/bodies.h"
+#include "src/formats/listing.h"
 #include "src/graph/assemble.h"
 #include "src/graph/infer.h"
 
@@ -285,12 +286,11 @@ static Node *add_call(TextScope *scope, const Definition *definition) {
 
 static void name_outputs(const TextScope *scope, Node *node, const Definition *definition) {
     for (int port = 0; port < node->output_count; port++) {
-        const char *given =
-            (size_t)port < definition->outputs.count ? definition->outputs.items[port].name : NULL;
-        node->outputs[port]->name = given ? arena_string(arena_of(scope), given)
-                                    : port == 0
-                                        ? node->name
-                                        : arena_format(arena_of(scope), "%s:%d", node->name, port);
+        Annotation given = (size_t)port < definition->outputs.count ? definition->outputs.items[port] : ANNOTATION_NONE;
+        if (given.name)
+            node->outputs[port]->name = arena_string(arena_of(scope), given.name);
+        else if (!given.is_nameless || node_is_model_input(node))
+            node->outputs[port]->name = port == 0 ? node->name : arena_format(arena_of(scope), "%s:%d", node->name, port);
     }
 }
 

@@ -25,11 +25,16 @@ static const char *name_of(const Printer *printer, const Node *node) {
     return printer->names ? printer->names[node->id] : node->name;
 }
 
-static void print_name(Printer *printer, const Node *node) {
-    if (string_equal(name_of(printer, node), "_"))
-        text_append(printer->text, "`_`");
+/* A bare _ stands for none. */
+static void print_word(Text *text, const char *name) {
+    if (string_equal(name, "_"))
+        text_append(text, "`_`");
     else
-        expression_print_name(printer->text, name_of(printer, node));
+        expression_print_name(text, name);
+}
+
+static void print_name(Printer *printer, const Node *node) {
+    print_word(printer->text, name_of(printer, node));
 }
 
 /* Adds a point where the digits alone would read back as an integer that means something else. */
@@ -172,10 +177,12 @@ static void print_outputs(Printer *printer, const Node *node) {
         const Tensor *tensor = node->outputs[port];
         text_append(printer->text, port > 0 ? ", " : " : ");
         annotation_print(printer->text, printer->model->symbols, tensor->type, &tensor->shape);
+        if (!tensor->name && printer->weights)
+            text_append(printer->text, " as _");
         if (tensor->name && (printer->weights || node_is_model_input(node)) &&
             !has_default_name(printer, tensor)) {
             text_append(printer->text, " as ");
-            expression_print_name(printer->text, tensor->name);
+            print_word(printer->text, tensor->name);
         }
     }
 }
