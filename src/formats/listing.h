@@ -29,9 +29,9 @@ NEVER_NULL const char **listing_name_nodes(const Model *model, NameSet *names,
 void listing_append_exact_real(Text *text, double number);
 
 static inline bool node_is_model_output(const Node *node) {
-    return !node->graph->owner && node_is(node, "Result");
+    return node->graph == node->graph->model->graph && node_is(node, "Result");
 }
 
 static inline bool node_is_model_input(const Node *node) {
-    return !node->graph->owner && node_is(node, "Parameter");
+    return node->graph == node->graph->model->graph && node_is(node, "Parameter");
 }

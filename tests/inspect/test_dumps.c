@@ -1,0 +1,146 @@
+#include <unistd.h>
+
+#include "src/graph/check.h"
+#include "src/inspect/diff.h"
+#include "tests/formats/graphs.h"
+#include "tests/support/scratch.h"
+
+static const char gates[] = "x = Parameter() : f32[n,4]\n"
+                            "z = Parameter() : f32[4]\n"
+                            "two = Const(2) : f32[]\n"
+                            "a = Multiply(x, Sigmoid(Multiply(x, two)))\n"
+                            "middle = Add(a, z)\n"
+                            "turn = Abs(middle)\n"
+                            "b = Multiply(turn, Sigmoid(Multiply(turn, two)))\n"
+                            "y = Result(b)\n";
+
+static const char fused[] = "x = Parameter() : f32[n,4]\n"
+                            "z = Parameter() : f32[4]\n"
+                            "beta = Const(2) : f32[]\n"
+                            "a = Swish(x, beta)\n"
+                            "middle = Add(a, z)\n"
+                            "turn = Abs(middle)\n"
+                            "b = Swish(turn, beta)\n"
+                            "y = Result(b)\n";
+
+static void dump(Scratch *scratch, const char *name, const char *graph) {
+    scratch_export(scratch, scratch_graph(scratch, graph), name, (WriteOptions){0});
+}
+
+static Session *open_dumps(Scratch *scratch) {
+    LIST_PUSH(&scratch->sessions, support_open(scratch->folder));
+    return LIST_LAST(&scratch->sessions);
+}
+
+static const Stage *stage_named(const Session *session, const char *name) {
+    Error error;
+    int index = pipeline_find(session->pipeline, name, &error);
+    assert_ok(index >= 0, &error);
+    return &session->pipeline->stages.items[index];
+}
+
+static void assert_leads_to(Scratch *scratch, Session *session, const char *pass, const char *graph) {
+    Diff diff;
+    Error error;
+    history_seek(session->model, stage_named(session, pass)->last_step);
+    assert_ok(model_check(session->model, &error), &error);
+    assert_ok(diff_models(session->model, scratch_graph(scratch, graph), NULL, &diff, &error), &error);
+    Text report = {0};
+    diff_print(&report, &diff);
+    assert_contains(text_string(&report), "no differences");
+    text_free(&report);
+    diff_free(&diff);
+}
+
+static void passes_come_in_order_with_a_rewrite_for_each_site(void **state) {
+    dump(*state, "Model9_998_ov::pass::Validate.xml", gates);
+    dump(*state, "Model9_999_ov::pass::Validate.xml", gates);
+    dump(*state, "Model10_1000_ov::pass::SwishFusion.xml", fused);
+    dump(*state, "Model10_1001_Serialize.xml", fused);
+    Session *session = open_dumps(*state);
+    assert_ops(session, "Swish Add Abs Swish");
+    assert_ptr_equal(stage_named(session, "Validate.999") + 1, stage_named(session, "SwishFusion"));
+    assert_int_equal(stage_rewrite_count(stage_named(session, "SwishFusion")), 2);
+    assert_int_equal(history_last_step(session->model), 2);
+    assert_string_equal(history_rewrite(session->model, 1)->rule, "makes Swish");
+    assert_leads_to(*state, session, "Validate.998", gates);
+    assert_leads_to(*state, session, "Serialize", fused);
+}
+
+/* Each step edits the graph of the one before, and the history must pass through them all. */
+static void check_edits(Scratch *scratch, const char *graph, const char *const edits[][2], size_t count) {
+    const char **graphs = ARENA_NEW(&scratch->arena, const char *, count + 1);
+    for (size_t i = 0; i <= count; i++) {
+        graphs[i] = i == 0 ? graph : scratch_replace(scratch, graphs[i - 1], edits[i - 1][0], edits[i - 1][1]);
+        dump(scratch, arena_format(&scratch->arena, "Model0_%zu_Pass%zu.xml", i, i), graphs[i]);
+    }
+    Session *session = open_dumps(scratch);
+    for (size_t i = count + 1; i-- > 0;)
+        assert_leads_to(scratch, session, arena_format(&scratch->arena, "Pass%zu", i), graphs[i]);
+}
+
+static void history_passes_through_every_dump(void **state) {
+    static const char *const edits[][2] = {
+        {"Const(2)", "Const(3)"},
+        {"middle = Add(a, z)\nturn = Abs(middle)\nb = Swish(turn", "turn = Abs(a)\nmiddle = Add(turn, z)\nb = Swish(middle"},
+        {"Abs(a)", "ir.Odd(a, mode=\"new\") : f32[?,4] version 3"},
+        {"turn", "renamed"},
+        {"f32", "f16"},
+        {"x = Parameter() : f16[n,4]", "x = Parameter() : f16[7,4]"},
+    };
+    check_edits(*state, fused, edits, COUNT_OF(edits));
+    assert_contains(scratch_print(*state, open_dumps(*state)->model),
+                    "x = Parameter() : f16[7,4]\nz = Parameter() : f16[4]\n");
+}
+
+static void changes_reach_into_bodies(void **state) {
+    static const char *const edits[][2] = {
+        {"Multiply(a, 0.5)", "Negative(Abs(a))"},
+        {"    iteration(i)\n", "    input(0, i)\n"},
+        {"Add(pick", "Subtract(pick"},
+    };
+    check_edits(*state, loop_graph, edits, COUNT_OF(edits));
+    Session *session = open_dumps(*state);
+    assert_non_null(history_rewrite(session->model, 1)->root->graph->owner);
+}
+
+static void dumps_of_bodies_are_left_out(void **state) {
+    static const char body[] = "p = Parameter() : f32[4]\ny = Result(p)";
+    dump(*state, "Model1_000_Early.xml", body);
+    dump(*state, "Model0_001_First.xml", gates);
+    dump(*state, "Model2_002_Inner.xml", fused);
+    dump(*state, "Model0_003_Last.xml", gates);
+    Session *session = open_dumps(*state);
+    assert_int_equal(history_last_step(session->model), 0);
+    assert_ptr_equal(stage_named(session, "First") + 1, stage_named(session, "Last"));
+    assert_contains(session->model->notes.items[0], "2 dumps of bodies");
+}
+
+static void a_run_that_broke_off_opens(void **state) {
+    dump(*state, "Model0_000_First.xml", gates);
+    dump(*state, "Model0_001_Second.xml", fused);
+    dump(*state, "Model0_002_Third.xml", gates);
+    assert_int_equal(truncate(scratch_path(*state, "Model0_002_Third.xml"), 500), 0);
+    scratch_write(*state, "Model1_003_Fourth.xml", "");
+    Session *session = open_dumps(*state);
+    assert_leads_to(*state, session, "Fourth", fused);
+    assert_contains(session->model->notes.items[0], "2 of 4 dumps cannot be read");
+}
+
+static void two_runs_in_one_folder_are_refused(void **state) {
+    dump(*state, "Model0_000_First.xml", gates);
+    dump(*state, "Model0_000_Other.xml", fused);
+    assert_contains(scratch_refusal(*state, ""), "several runs");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(passes_come_in_order_with_a_rewrite_for_each_site),
+        scratch_test(history_passes_through_every_dump),
+        scratch_test(changes_reach_into_bodies),
+        scratch_test(dumps_of_bodies_are_left_out),
+        scratch_test(a_run_that_broke_off_opens),
+        scratch_test(two_runs_in_one_folder_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
