@@ -6,7 +6,8 @@ PortLink body_sliced_link(int port, Node *inner, int64_t axis) {
 
 int64_t *body_slicing_field(PortLink *link, const char *name) {
     const char *const names[] = {"axis", "start", "end", "stride", "part_size"};
-    int64_t *const fields[] = {&link->axis, &link->start, &link->end, &link->stride, &link->part_size};
+    int64_t *const fields[] = {&link->axis, &link->start, &link->end, &link->stride,
+                               &link->part_size};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (string_equal(name, names[i]))
             return fields[i];

@@ -6,7 +6,8 @@
 
 /* A compressed constant is listed where it would be as one Const. */
 static bool waits_for_reader(const Node *node) {
-    return (node_is_const(node) || (node_is_decompression(node) && node_is_const(node_producer(node, 0)))) &&
+    return (node_is_const(node) ||
+            (node_is_decompression(node) && node_is_const(node_producer(node, 0)))) &&
            node_is_read(node);
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/inspect/pairing.h"
 #include "src/inspect/weight_diff.h"
+#include "src/ops/window.h"
 
 enum {
     MAX_SHOWN_ELEMENTS = 8
@@ -71,7 +72,8 @@ static const char *describe_value(Differ *differ, const Node *node, const Value 
 
 /* Attributes nearly always come in one order, which spares the search. */
 static const Value *find_attribute(const Node *node, int likely_index, const char *name) {
-    if (likely_index < node->attribute_count && string_equal(node->attributes[likely_index].name, name))
+    if (likely_index < node->attribute_count &&
+        string_equal(node->attributes[likely_index].name, name))
         return &node->attributes[likely_index].value;
     return node_attribute(node, name);
 }
@@ -81,8 +83,12 @@ static void compare_attributes(Differ *differ, const Node *before, const Node *a
         const Node *node = side == BEFORE ? before : after;
         for (int i = 0; i < node->attribute_count; i++) {
             const char *name = node->attributes[i].name;
-            const Value *old = find_attribute(before, i, name), *new = find_attribute(after, i, name);
-            if (old && (side == AFTER || (new && values_agree(differ, *old, *new))))
+            const Value *old = find_attribute(before, i, name),
+                        *new = find_attribute(after, i, name);
+            if (old && (side == AFTER ||
+                        (new &&values_agree(
+                            differ, window_export_attribute(before, &(Attribute){name, *old}),
+                            window_export_attribute(after, &(Attribute){name, *new})))))
                 continue;
             add_detail(differ, arena_format(&differ->diff->arena, "attribute %s", name),
                        describe_value(differ, before, old), describe_value(differ, after, new));
@@ -111,7 +117,8 @@ static const char *describe_source(Differ *differ, const Tensor *tensor) {
 }
 
 static void compare_inputs(Differ *differ, const Node *before, const Node *after) {
-    if (node_has_trait(after, OP_COMMUTATIVE) && before->input_count == 2 && after->input_count == 2 &&
+    if (node_has_trait(after, OP_COMMUTATIVE) && before->input_count == 2 &&
+        after->input_count == 2 &&
         inputs_agree(differ, node_input(before, 0), node_input(after, 1)) &&
         inputs_agree(differ, node_input(before, 1), node_input(after, 0)))
         return;
@@ -136,8 +143,9 @@ static void list_port_links(Differ *differ, Side side, const char *kind, const P
         Text text = {0};
         text_format(&text, "%s %d is %s", kind, link->port, common_name(differ, side, link->inner));
         if (link->sliced)
-            text_format(&text, ", on axis %" PRId64 " from %" PRId64 " to %" PRId64 " by %" PRId64
-                               " in parts of %" PRId64,
+            text_format(&text,
+                        ", on axis %" PRId64 " from %" PRId64 " to %" PRId64 " by %" PRId64
+                        " in parts of %" PRId64,
                         link->axis, link->start, link->end, link->stride, link->part_size);
         LIST_PUSH(facts, text_finish(&text, &differ->diff->arena));
     }
@@ -149,18 +157,23 @@ static Facts list_links(Differ *differ, Side side, const Node *node) {
     Facts facts = {0};
     for (int i = 0; i < node->control_count; i++)
         if (node->controls[i]->alive)
-            LIST_PUSH(&facts, arena_format(arena, "after %s", common_name(differ, side, node->controls[i])));
+            LIST_PUSH(&facts, arena_format(arena, "after %s",
+                                           common_name(differ, side, node->controls[i])));
     for (int index = 0; index < node->body_count; index++) {
         const Body *body = &node->bodies[index];
         list_port_links(differ, side, "input", body->inputs, body->input_count, &facts);
         list_port_links(differ, side, "output", body->outputs, body->output_count, &facts);
         for (int i = 0; i < body->back_edge_count; i++)
-            LIST_PUSH(&facts, arena_format(arena, "%s feeds %s", common_name(differ, side, body->back_edges[i].result),
-                                           common_name(differ, side, body->back_edges[i].parameter)));
+            LIST_PUSH(&facts,
+                      arena_format(arena, "%s feeds %s",
+                                   common_name(differ, side, body->back_edges[i].result),
+                                   common_name(differ, side, body->back_edges[i].parameter)));
         if (body->iteration)
-            LIST_PUSH(&facts, arena_format(arena, "%s counts", common_name(differ, side, body->iteration)));
+            LIST_PUSH(&facts,
+                      arena_format(arena, "%s counts", common_name(differ, side, body->iteration)));
         if (body->condition)
-            LIST_PUSH(&facts, arena_format(arena, "%s decides", common_name(differ, side, body->condition)));
+            LIST_PUSH(&facts, arena_format(arena, "%s decides",
+                                           common_name(differ, side, body->condition)));
     }
     return facts;
 }
@@ -174,7 +187,8 @@ static void compare_links(Differ *differ, const Node *before, const Node *after)
         for (size_t i = 0; i < facts[side].count; i++) {
             const char *fact = facts[side].items[i];
             if (!map_get(&others, fact))
-                add_detail(differ, "link", side == BEFORE ? fact : "none", side == AFTER ? fact : "none");
+                add_detail(differ, "link", side == BEFORE ? fact : "none",
+                           side == AFTER ? fact : "none");
         }
         map_free(&others);
     }
@@ -219,7 +233,8 @@ static void compare_outputs(Differ *differ, const Node *before, const Node *afte
         const Tensor *old = before->outputs[port], *new = after->outputs[port];
         if ((differ->details.count > 0 && types_conflict(old, new)) ||
             states_another_type(before, after, port))
-            add_detail(differ, after->output_count > 1 ? arena_format(arena, "type %d", port) : "type",
+            add_detail(differ,
+                       after->output_count > 1 ? arena_format(arena, "type %d", port) : "type",
                        describe_type(differ, old), describe_type(differ, new));
     }
 }
@@ -230,11 +245,12 @@ static void compare_values(Differ *differ, const Node *before, const Node *after
     WeightDiff weights = compare_constants(differ, old.constant, new.constant);
     if (weights.differing == 0)
         return;
-    add_detail(differ, "values", describe_value(differ, before, &old), describe_value(differ, after, &new));
+    add_detail(differ, "values", describe_value(differ, before, &old),
+               describe_value(differ, after, &new));
     if (new.constant->count > 1)
         LIST_LAST(&differ->details).note =
-            arena_format(&differ->diff->arena, "%zu of %zu differ, by up to %.3g", weights.differing,
-                         new.constant->count, weights.largest);
+            arena_format(&differ->diff->arena, "%zu of %zu differ, by up to %.3g",
+                         weights.differing, new.constant->count, weights.largest);
 }
 
 static void compare_nodes(Differ *differ, const Node *before, const Node *after) {
@@ -273,13 +289,13 @@ static void add_row(Differ *differ, Node *before, Node *after, int depth) {
     diff->changed += row.kind == DIFF_CHANGED;
     LIST_PUSH(&diff->rows, row);
     if (diff->rows.count % 64 == 0 && !differ->failed)
-        differ->failed = !progress_report(differ->progress, "comparing", diff->rows.count,
-                                          MAX(diff->rows.count, diff->after->graph->node_count),
-                                          differ->error);
+        differ->failed =
+            !progress_report(differ->progress, "comparing", diff->rows.count,
+                             MAX(diff->rows.count, diff->after->graph->node_count), differ->error);
     bool share_bodies = before && after && before->body_count == after->body_count;
     for (int i = 0; before && i < before->body_count; i++)
-        add_graph_rows(differ, before->bodies[i].graph, share_bodies ? after->bodies[i].graph : NULL,
-                       depth + 1);
+        add_graph_rows(differ, before->bodies[i].graph,
+                       share_bodies ? after->bodies[i].graph : NULL, depth + 1);
     for (int i = 0; after && !share_bodies && i < after->body_count; i++)
         add_graph_rows(differ, NULL, after->bodies[i].graph, depth + 1);
 }

@@ -7,8 +7,8 @@ void diff_print_detail(Text *text, const DiffDetail *detail) {
     if (detail->note && string_equal(detail->before, detail->after))
         text_append(&line, detail->note);
     else
-        text_format(&line, detail->note ? "%s -> %s (%s)" : "%s -> %s", detail->before, detail->after,
-                    detail->note);
+        text_format(&line, detail->note ? "%s -> %s (%s)" : "%s -> %s", detail->before,
+                    detail->after, detail->note);
     text_append_printable(text, text_string(&line));
     text_free(&line);
 }
@@ -36,7 +36,8 @@ static void print_place(Text *text, const Graph *graph) {
 
 static void print_totals(Text *text, const Diff *diff) {
     if (diff_change_count(diff) == 0)
-        text_format(text, "no differences in %zu node%s", diff->rows.count, diff->rows.count == 1 ? "" : "s");
+        text_format(text, "no differences in %zu node%s", diff->rows.count,
+                    diff->rows.count == 1 ? "" : "s");
     else
         text_format(text, "%zu removed, %zu added, %zu changed, %zu the same", diff->removed,
                     diff->added, diff->changed, diff->rows.count - diff_change_count(diff));
@@ -46,7 +47,8 @@ static void print_totals(Text *text, const Diff *diff) {
 }
 
 void diff_print(Text *text, const Diff *diff) {
-    static const char *const signs[] = {[DIFF_REMOVED] = "- ", [DIFF_ADDED] = "+ ", [DIFF_CHANGED] = "~ "};
+    static const char *const signs[] = {
+        [DIFF_REMOVED] = "- ", [DIFF_ADDED] = "+ ", [DIFF_CHANGED] = "~ "};
     size_t owner_rows[MAX_BODY_DEPTH + 2] = {0}, shown_owner = 0; /* counted from 1 */
     for (size_t i = 0; i < diff->rows.count; i++) {
         const DiffRow *row = &diff->rows.items[i];

@@ -30,7 +30,8 @@ DumpList dump_list_find(Arena *arena, const char *folder) {
         Dump dump = {0};
         if (!string_starts_with(name, "Model") || !string_ends_with(name, ".xml"))
             continue;
-        const char *pass = take_number(take_number(name + strlen("Model"), &dump.model), &dump.order);
+        const char *pass =
+            take_number(take_number(name + strlen("Model"), &dump.model), &dump.order);
         struct stat status;
         if (!pass || fstatat(dirfd(entries), name, &status, 0) != 0)
             continue;
@@ -62,10 +63,12 @@ typedef LIST(Series *) SeriesList;
 
 static int compare_sizes(const void *a, const void *b) {
     const Dump *left = (*(Series *const *)a)->largest, *right = (*(Series *const *)b)->largest;
-    return left->size != right->size ? (left->size < right->size ? 1 : -1) : compare_order(left, right);
+    return left->size != right->size ? (left->size < right->size ? 1 : -1)
+                                     : compare_order(left, right);
 }
 
-static bool shares_a_name(const Model *a, const Model *b, void (*list_ends)(const Graph *, NodeList *)) {
+static bool shares_a_name(const Model *a, const Model *b,
+                          void (*list_ends)(const Graph *, NodeList *)) {
     NodeList ends = {0};
     Map names = {0};
     list_ends(a->graph, &ends);
@@ -101,8 +104,9 @@ static void mark_main(const SeriesList *by_size, OpFamilies families) {
             continue;
         Error ignored;
         Model *model = dump_read(series->largest, families, &ignored);
-        series->is_main = !model || !reference || (shares_a_name(reference, model, graph_list_parameters) &&
-                                                   shares_a_name(reference, model, graph_list_results));
+        series->is_main = !model || !reference ||
+                          (shares_a_name(reference, model, graph_list_parameters) &&
+                           shares_a_name(reference, model, graph_list_results));
         if (series->is_main && model)
             LIST_PUSH(&main, series);
         if (reference)

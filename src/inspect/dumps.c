@@ -3,6 +3,10 @@
 #include "src/inspect/dump_list.h"
 #include "src/inspect/replay.h"
 
+enum {
+    MAX_COMPARED_WEIGHTS = 1 << 20 /* bytes */
+};
+
 typedef struct Loader {
     Session *session;
     const Dump *last_read;
@@ -21,17 +25,25 @@ bool dumps_is_folder(const char *path) {
     return has_dumps;
 }
 
-/* OpenVINO numbers every node that it makes, so a pass that did anything changes the XML. */
-static bool have_same_xml(const Dump *a, const Dump *b) {
+/* Files of more than `most_read` bytes are judged by their size. */
+static bool files_agree(const char *a, const char *b, size_t most_read) {
     MappedFile files[2];
     Error ignored;
-    if (a->size != b->size || !file_map(&files[0], a->path, &ignored))
-        return false;
-    bool same = file_map(&files[1], b->path, &ignored) && files[0].size == files[1].size &&
-                memcmp(files[0].bytes, files[1].bytes, files[0].size) == 0;
+    if (!file_map(&files[0], a, &ignored))
+        return !path_exists(b);
+    bool agree =
+        file_map(&files[1], b, &ignored) && files[0].size == files[1].size &&
+        (files[0].size > most_read || memcmp(files[0].bytes, files[1].bytes, files[0].size) == 0);
     file_unmap(&files[0]);
     file_unmap(&files[1]);
-    return same;
+    return agree;
+}
+
+/* OpenVINO numbers each constant that it makes, so new weights nearly always show in the XML. */
+static bool dumps_agree(Arena *arena, const Dump *a, const Dump *b) {
+    return a->size == b->size && files_agree(a->path, b->path, SIZE_MAX) &&
+           files_agree(path_with_extension(arena, a->path, ".bin"),
+                       path_with_extension(arena, b->path, ".bin"), MAX_COMPARED_WEIGHTS);
 }
 
 /* Two readings of one file number their nodes alike. */
@@ -66,11 +78,12 @@ static bool advance(Loader *loader, Model *next, Error *error) {
 }
 
 static bool take_in(Loader *loader, const Dump *dump, Pass *pass, Error *error) {
-    if (loader->last_read && have_same_xml(loader->last_read, dump))
+    if (loader->last_read && dumps_agree(&loader->session->arena, loader->last_read, dump))
         return true;
     Model *next = dump_read(dump, loader->session->pipeline->families, error);
     if (!next) {
-        pass->summary = arena_format(&loader->session->arena, "%s; its dump cannot be read", pass->summary);
+        pass->summary =
+            arena_format(&loader->session->arena, "%s; its dump cannot be read", pass->summary);
         if (loader->unread++ == 0)
             loader->first_fault = *error;
         return true;
@@ -116,36 +129,42 @@ static size_t current_step(const Session *session) {
     return session->model ? session->model->history.step : 0;
 }
 
-static bool load_each(Loader *loader, const DumpList *dumps, const Progress *progress, Error *error) {
+static bool load_each(Loader *loader, const DumpList *dumps, const Progress *progress,
+                      Error *error) {
     Session *session = loader->session;
     Pass *passes = describe_passes(&session->arena, dumps);
     for (size_t i = 0; i < dumps->count; i++) {
         const Dump *dump = &dumps->items[i];
         if (i > 0 && dump[-1].order == dump->order)
-            return error_set(error, "%s: it holds the dumps of several runs; trace into an empty folder",
+            return error_set(error,
+                             "%s: it holds the dumps of several runs; trace into an empty folder",
                              session->setup.path);
         size_t first_step = current_step(session);
         if (!progress_report(progress, "comparing dumps", i, dumps->count, error) ||
             !take_in(loader, dump, &passes[i], error))
             return false;
-        LIST_PUSH(&session->pipeline->stages, (Stage){&passes[i], .enabled = true, .first_step = first_step,
-                                                      .last_step = current_step(session)});
+        LIST_PUSH(&session->pipeline->stages,
+                  (Stage){&passes[i], .enabled = true, .first_step = first_step,
+                          .last_step = current_step(session)});
     }
     return session->model || error_set(error, "%s", loader->first_fault.message);
 }
 
 bool dumps_load(Session *session, const Progress *progress, Error *error) {
     if (session->setup.input || session->setup.output)
-        return error_set(error, "%s: --input and --output do not apply to OpenVINO's dumps", session->setup.path);
+        return error_set(error, "%s: --input and --output do not apply to OpenVINO's dumps",
+                         session->setup.path);
     DumpList dumps = dump_list_find(&session->arena, session->setup.path);
     size_t found = dumps.count;
     dump_list_keep_main(&dumps, session->pipeline->families);
     Loader loader = {session, .first_fault = {"the folder holds no dumps"}};
     bool succeeded = load_each(&loader, &dumps, progress, error);
     if (succeeded && found > dumps.count)
-        model_note(session->model, "%zu dumps of bodies or of other networks are left out", found - dumps.count);
+        model_note(session->model, "%zu dumps of bodies or of other networks are left out",
+                   found - dumps.count);
     if (succeeded && loader.unread > 0)
-        model_note(session->model, "%zu of %zu dumps cannot be read, as when a run breaks off; the first: %s",
+        model_note(session->model,
+                   "%zu of %zu dumps cannot be read, as when a run breaks off; the first: %s",
                    loader.unread, dumps.count, loader.first_fault.message);
     model_free(loader.previous);
     free(loader.counterparts);

@@ -196,8 +196,8 @@ static void pair_readers(Pairer *pairer, const Tensor *before, const Tensor *aft
             const Node *node = reader->node;
             int port = node_has_trait(node, OP_COMMUTATIVE) ? 0 : input_port(reader);
             if (!partner(pairer, side, node))
-                LIST_PUSH(&sides[side],
-                          (Candidate){reader->node, mix(key_of(pairer, side, node), (uint64_t)port)});
+                LIST_PUSH(&sides[side], (Candidate){reader->node, mix(key_of(pairer, side, node),
+                                                                      (uint64_t)port)});
         }
     pair_candidates(pairer, sides, false);
 }
@@ -235,10 +235,12 @@ static void spread(Pairer *pairer) {
 /* Two nodes of different ops, each between the same two neighbours, are one node that changed. */
 static void pair_stand_ins(Pairer *pairer, size_t first_pair) {
     for (size_t i = first_pair; i < pairer->pairs.count; i++) {
-        const Node *reader = pairer->pairs.items[i], *other_reader = partner(pairer, BEFORE, reader);
+        const Node *reader = pairer->pairs.items[i],
+                   *other_reader = partner(pairer, BEFORE, reader);
         for (int port = 0; port < reader->input_count; port++) {
             Node *before = node_producer(reader, port), *after = node_producer(other_reader, port);
-            if (may_pair(pairer, before, after) && node_producer(before, 0) && node_producer(after, 0) &&
+            if (may_pair(pairer, before, after) && node_producer(before, 0) &&
+                node_producer(after, 0) &&
                 partner(pairer, BEFORE, node_producer(before, 0)) == node_producer(after, 0))
                 pair(pairer, before, after);
         }
@@ -292,7 +294,8 @@ static void pair_graphs(Pairer *pairer, const Graph *const graphs[2]) {
     LIST_FREE(&nodes[AFTER]);
     FOR_EACH_NODE (before, graphs[BEFORE]) {
         const Node *after = partner(pairer, BEFORE, before);
-        for (int i = 0; after && before->body_count == after->body_count && i < after->body_count; i++)
+        for (int i = 0; after && before->body_count == after->body_count && i < after->body_count;
+             i++)
             pair_graphs(pairer, (const Graph *[]){before->bodies[i].graph, after->bodies[i].graph});
     }
 }

@@ -1,5 +1,6 @@
 /* Finds, for the nodes of one model, those that stand for them in another. Sure pairs come first:
- * inputs and outputs, equal names, equal ancestry. From them the pairing spreads along the edges. */
+ * inputs and outputs, equal names, equal ancestry. From them the pairing spreads along the edges.
+ */
 #pragma once
 
 #include "src/graph/model.h"

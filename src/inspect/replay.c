@@ -34,7 +34,8 @@ static Node *current_node(const Replayer *replayer, const Task *task) {
 static bool outputs_fit(const Node *a, const Node *b) {
     for (int port = 0; a->output_count == b->output_count && port < a->output_count; port++) {
         const Tensor *old = a->outputs[port], *new = b->outputs[port];
-        if ((old->type && new->type && old->type != new->type) || shape_conflict(&old->shape, &new->shape))
+        if ((old->type && new->type && old->type != new->type) ||
+            shape_conflict(&old->shape, &new->shape))
             return false;
     }
     return a->output_count == b->output_count;
@@ -46,7 +47,8 @@ static bool needs_new_node(const DiffRow *row) {
             return true;
     bool name_counts = !node_is_const(row->after) && !(row->depth > 0 && node_is_end(row->after));
     return row->before->input_count != row->after->input_count ||
-           row->before->body_count != row->after->body_count || !outputs_fit(row->before, row->after) ||
+           row->before->body_count != row->after->body_count ||
+           !outputs_fit(row->before, row->after) ||
            (name_counts && !string_equal(row->before->name, row->after->name));
 }
 
@@ -82,7 +84,8 @@ static void choose_actions(Replayer *replayer) {
                        : reads_elsewhere(replayer, row) ? REWIRE
                                                         : KEEP;
         /* An owner's links name the ends of its bodies, and never change. */
-        if (task->owner && task->action >= REPLACE && node_is_end(row->after ? row->after : row->before))
+        if (task->owner && task->action >= REPLACE &&
+            node_is_end(row->after ? row->after : row->before))
             task->owner->action = MAX(task->owner->action, REPLACE);
     }
     for (Task *task = replayer->tasks; task < replayer->end; task++)
@@ -120,7 +123,8 @@ static void join_producers(Task *task, const Node *node, Task *const *tasks) {
     for (int port = 0; node && port < node->input_count; port++) {
         const Tensor *input = node_input(node, port);
         Task *producer = tasks[input->producer->id];
-        if (producer->action == REPLACE || (producer->action > REPLACE && !node_is_const(input->producer)))
+        if (producer->action == REPLACE ||
+            (producer->action > REPLACE && !node_is_const(input->producer)))
             join(task, producer);
     }
 }
@@ -170,7 +174,8 @@ static void replace(Transplant *transplant, Node *old, const Node *source) {
 }
 
 /* `orphans` gets the constants that may lose their last reader. */
-static void do_task(const Replayer *replayer, Transplant *transplant, const Task *task, NodeList *orphans) {
+static void do_task(const Replayer *replayer, Transplant *transplant, const Task *task,
+                    NodeList *orphans) {
     Edit *edit = transplant->edit;
     const Node *source = task->row->after;
     Node *old = current_node(replayer, task);
@@ -198,7 +203,10 @@ static const Task *find_chief(const Task *first) {
     int best = 0;
     for (const Task *task = first; task; task = task->next) {
         const Node *node = task->row->after ? task->row->after : task->row->before;
-        int weight = node_is_const(node) ? 0 : task->action == REWIRE ? 1 : task->action == REMOVE ? 2 : 3;
+        int weight = node_is_const(node)      ? 0
+                     : task->action == REWIRE ? 1
+                     : task->action == REMOVE ? 2
+                                              : 3;
         if (weight >= best)
             chief = task;
         best = MAX(best, weight);
@@ -208,11 +216,12 @@ static const Task *find_chief(const Task *first) {
 
 static const char *describe(Arena *arena, const Task *chief) {
     const DiffRow *row = chief->row;
-    const char *verb = chief->action == REMOVE                           ? "removes"
-                       : chief->action == REWIRE                         ? "rewires"
-                       : !node_is(row->before, row->after->op->name)     ? "makes"
-                       : row->kind == DIFF_SAME && !string_equal(row->before->name, row->after->name) ? "renames"
-                                                                         : "changes";
+    const char *verb =
+        chief->action == REMOVE                                                        ? "removes"
+        : chief->action == REWIRE                                                      ? "rewires"
+        : !node_is(row->before, row->after->op->name)                                  ? "makes"
+        : row->kind == DIFF_SAME && !string_equal(row->before->name, row->after->name) ? "renames"
+                                                                                       : "changes";
     return arena_format(arena, "%s %s", verb, (row->after ? row->after : row->before)->op->name);
 }
 

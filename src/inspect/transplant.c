@@ -101,7 +101,8 @@ static Node *add_computing(Transplant *transplant, const Node *node) {
     for (int i = 0; i < node->body_count; i++)
         bodies[i] = copy_body(transplant, &node->bodies[i]);
     NodeSpec spec = {
-        .op = node_has_trait(node, OP_OPAQUE) ? model_opaque_op(edit->model, "", node->op->name) : node->op,
+        .op = node_has_trait(node, OP_OPAQUE) ? model_opaque_op(edit->model, "", node->op->name)
+                                              : node->op,
         .inputs = {inputs, (size_t)node->input_count},
         .attributes = copy_attributes(transplant, node->attributes, node->attribute_count),
         .attribute_count = node->attribute_count,
@@ -117,7 +118,8 @@ Node *transplant_node(Transplant *transplant, const Node *node, const Node *orig
     Arena *arena = arena_of(transplant);
     Node *copy;
     if (node_is_const(node))
-        copy = edit_add_constant(edit, copy_constant(transplant, node->outputs[0]->constant))->producer;
+        copy = edit_add_constant(edit, copy_constant(transplant, node->outputs[0]->constant))
+                   ->producer;
     else if (node_is(node, "Parameter"))
         copy = edit_add_parameter(edit, NULL, TYPE_UNKNOWN, &SHAPE_UNKNOWN);
     else

@@ -50,7 +50,8 @@ static bool compute(Constant *constant, Array *array, Error *error) {
         return true;
     if (!constant_load(constant, array, error))
         return false;
-    *constant = (Constant){array->type, array->shape, constant->count, constant->count, array->data};
+    *constant =
+        (Constant){array->type, array->shape, constant->count, constant->count, array->data};
     return true;
 }
 

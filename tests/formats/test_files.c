@@ -34,12 +34,14 @@ static void other_kinds_of_file_are_named(void **state) {
     };
     Scratch *scratch = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        support_write_file(&scratch->arena, scratch->folder, cases[i].name, cases[i].bytes, cases[i].size);
+        support_write_file(&scratch->arena, scratch->folder, cases[i].name, cases[i].bytes,
+                           cases[i].size);
         assert_contains(scratch_refusal(scratch, cases[i].name), cases[i].expected);
     }
 }
 
-static const char *refuse_export(Scratch *scratch, Model *model, const char *name, WriteOptions options) {
+static const char *refuse_export(Scratch *scratch, Model *model, const char *name,
+                                 WriteOptions options) {
     Error error;
     assert_false(formats_write(model, scratch_path(scratch, name), &options, &error));
     return arena_string(&scratch->arena, error.message);
@@ -91,10 +93,13 @@ static bool stop(void *is_fatal, const char *activity, size_t done, size_t total
 static void a_cancelled_or_killed_export_leaves_the_old_pair(void **state) {
     write_old_pair(*state);
     Model *model = scratch_graph(*state, dense_graph);
-    assert_contains(refuse_export(*state, model, "a.xml", (WriteOptions){.progress = &(Progress){stop}}), "cancelled");
+    assert_contains(
+        refuse_export(*state, model, "a.xml", (WriteOptions){.progress = &(Progress){stop}}),
+        "cancelled");
     pid_t child = fork();
     if (child == 0)
-        _exit(!refuse_export(*state, model, "a.xml", (WriteOptions){.progress = &(Progress){stop, model}}));
+        _exit(!refuse_export(*state, model, "a.xml",
+                             (WriteOptions){.progress = &(Progress){stop, model}}));
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_true(WIFSIGNALED(status));
@@ -130,8 +135,10 @@ static void a_models_own_files_are_replaced_only_by_name(void **state) {
     scratch_export(*state, scratch_graph(*state, dense_graph), "a.xml", named);
     Model *model = scratch_open(*state, "a.xml");
     scratch_export(*state, model, "copy.xml", named);
-    assert_contains(refuse_export(*state, model, "a.xml", (WriteOptions){0}), "the model's own file");
-    assert_contains(refuse_export(*state, model, "a.XML", named), "a.bin: this holds the model's weights");
+    assert_contains(refuse_export(*state, model, "a.xml", (WriteOptions){0}),
+                    "the model's own file");
+    assert_contains(refuse_export(*state, model, "a.XML", named),
+                    "a.bin: this holds the model's weights");
     scratch_export(*state, model, "a.xml", named);
     assert_true(scratch_files_equal(*state, "a.bin", "copy.bin"));
 }
@@ -146,8 +153,10 @@ static void weights_that_changed_are_not_exported(void **state) {
 static void dot_draws_bodies_and_keeps_names_text(void **state) {
     scratch_export(*state, scratch_graph(*state, loop_graph), "a.dot", (WriteOptions){0});
     assert_contains(scratch_read(*state, "a.dot"), "label=\"then_body of pick\"");
-    scratch_export(*state, scratch_graph(*state, "`\"]\\n&lt;` = Parameter() : f32[2]\ny = Result(`\"]\\n&lt;`)"),
-                   "a.DOT", (WriteOptions){0});
+    scratch_export(
+        *state,
+        scratch_graph(*state, "`\"]\\n&lt;` = Parameter() : f32[2]\ny = Result(`\"]\\n&lt;`)"),
+        "a.DOT", (WriteOptions){0});
     const char *dot = scratch_read(*state, "a.DOT");
     assert_contains(dot, "label=\"Parameter\\n\\\"]\\\\n&amp;lt;\"");
     assert_contains(dot, "n0 -> n1 [label=\" f32[2]\"]");
@@ -162,7 +171,8 @@ static void dot_draws_a_change_between_its_neighbours(void **state) {
     Change change = history_change(model, 0, 1);
     Text dot = {0};
     dot_print_change(&dot, &change);
-    static const char *const parts[] = {"- ReLU", "+ Abs", "n0 -> n1", "n0 -> n3", "n1 -> n2", "n3 -> n2"};
+    static const char *const parts[] = {"- ReLU",   "+ Abs",    "n0 -> n1",
+                                        "n0 -> n3", "n1 -> n2", "n3 -> n2"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_contains(text_string(&dot), parts[i]);
     text_free(&dot);

@@ -33,9 +33,11 @@ static void a_graph_reads_back_as_it_was(void **state) {
 
 static void bodies_have_port_maps(void **state) {
     const char *xml = write_ir(*state, loop_graph, (WriteOptions){0});
-    assert_contains(xml, "<input external_port_id=\"2\" internal_layer_id=\"1\" axis=\"0\" start=\"-1\" "
-                         "end=\"0\" stride=\"-1\" part_size=\"1\"/>");
-    assert_contains(xml, "external_port_id=\"-1\" internal_layer_id=\"0\" purpose=\"current_iteration\"");
+    assert_contains(xml,
+                    "<input external_port_id=\"2\" internal_layer_id=\"1\" axis=\"0\" start=\"-1\" "
+                    "end=\"0\" stride=\"-1\" part_size=\"1\"/>");
+    assert_contains(
+        xml, "external_port_id=\"-1\" internal_layer_id=\"0\" purpose=\"current_iteration\"");
     assert_contains(xml, "<then_port_map>");
     assert_string_equal(scratch_print(*state, scratch_open(*state, "a.xml")),
                         scratch_print(*state, scratch_graph(*state, loop_graph)));
@@ -58,31 +60,36 @@ static void ends_keep_their_names_and_order(void **state) {
     assert_null(strstr(xml, " names=\"second\""));
     const char *read = scratch_print(*state, scratch_open(*state, "a.xml"));
     assert_contains(read, "b = Parameter() : f32[2] as `b,1`\na = Parameter() : f32[2]\n");
-    assert_contains(read, "second = Result(sum)\nfirst = Result(sum)\na = Result(a)\ncopy = Result(a)\n");
+    assert_contains(read,
+                    "second = Result(sum)\nfirst = Result(sum)\na = Result(a)\ncopy = Result(a)\n");
 }
 
 static void names_stay_text(void **state) {
-    const char *xml = write_ir(*state,
-                               "`<a&\"\\n\\x01\\xff\\xef\\xbf\\xbe\xc3\xa9` = Parameter() : f32[2]\n"
-                               "`\\x02` = ReLU(`<a&\"\\n\\x01\\xff\\xef\\xbf\\xbe\xc3\xa9`)\n"
-                               "`\\\\x02` = ReLU(`\\x02`)\n"
-                               "`end\\\\` = Result(`\\\\x02`)\n",
-                               (WriteOptions){0});
+    const char *xml =
+        write_ir(*state,
+                 "`<a&\"\\n\\x01\\xff\\xef\\xbf\\xbe\xc3\xa9` = Parameter() : f32[2]\n"
+                 "`\\x02` = ReLU(`<a&\"\\n\\x01\\xff\\xef\\xbf\\xbe\xc3\xa9`)\n"
+                 "`\\\\x02` = ReLU(`\\x02`)\n"
+                 "`end\\\\` = Result(`\\\\x02`)\n",
+                 (WriteOptions){0});
     assert_contains(xml, " name=\"&lt;a&amp;&quot;&#10;\\x01\\xff\\xef\\xbf\\xbe\xc3\xa9\"");
     assert_contains(xml, " name=\"\\x02_2\"");
     assert_contains(xml, "output_names=\"end\\x5c\"");
 }
 
 static void reals_are_exact(void **state) {
-    assert_contains(write_ir(*state, "x = Parameter() : f64[2]\n"
-                                     "y = Result(Clamp(x, min=0.10000000149011612, max=inf))",
+    assert_contains(write_ir(*state,
+                             "x = Parameter() : f64[2]\n"
+                             "y = Result(Clamp(x, min=0.10000000149011612, max=inf))",
                              (WriteOptions){0}),
                     "min=\"0.10000000149011612\" max=\"1.7976931348623157e+308\"");
 }
 
 static void equal_small_constants_are_stored_once(void **state) {
-    write_ir(*state, "x = Parameter() : f64[2]\n"
-                     "y = Result(Add(Multiply(Add(x, [1, 2]), [3, 4]), [1, 2]))", (WriteOptions){0});
+    write_ir(*state,
+             "x = Parameter() : f64[2]\n"
+             "y = Result(Add(Multiply(Add(x, [1, 2]), [3, 4]), [1, 2]))",
+             (WriteOptions){0});
     assert_int_equal(scratch_size(*state, "a.bin"), 4 * sizeof(double));
 }
 
@@ -103,7 +110,8 @@ static void recipes_are_computed(void **state) {
     const Constant *source = constant_named(scratch_graph(*state, graph), "w");
     const Constant *written = constant_named(scratch_open(*state, "a.xml"), "t");
     for (size_t i = 0; i < source->count; i++)
-        assert_true(constant_real(written, i % 400 * 300 + i / 400) == 2 * constant_real(source, i));
+        assert_true(constant_real(written, i % 400 * 300 + i / 400) ==
+                    2 * constant_real(source, i));
 }
 
 static void compression_halves_the_weights(void **state) {
@@ -127,18 +135,19 @@ static void compression_survives_the_passes(void **state) {
 }
 
 static void compression_spares_what_it_would_harm(void **state) {
-    const char *xml = write_ir(*state,
-                               "x = Parameter() : f32[n,2]\n"
-                               "fits = Const([0.3, 0.7]) : f32[2]\n"
-                               "large = Const([1, 70000]) : f32[2]\n"
-                               "tiny = Const([1e-7, 2e-7]) : f32[2]\n"
-                               "epsilon = Const(0.001) : f32[]\n"
-                               "scales = Const([0.3, 1]) : f32[2]\n"
-                               "size = Multiply(Convert(ShapeOf(x), destination_type=f32), scales)\n"
-                               "sum = Add(Add(Add(Add(x, fits), large), tiny), epsilon)\n"
-                               "y = Result(sum)\n"
-                               "z = Result(Broadcast(f32(0.1), Convert(size, destination_type=i64)))\n",
-                               compressed);
+    const char *xml =
+        write_ir(*state,
+                 "x = Parameter() : f32[n,2]\n"
+                 "fits = Const([0.3, 0.7]) : f32[2]\n"
+                 "large = Const([1, 70000]) : f32[2]\n"
+                 "tiny = Const([1e-7, 2e-7]) : f32[2]\n"
+                 "epsilon = Const(0.001) : f32[]\n"
+                 "scales = Const([0.3, 1]) : f32[2]\n"
+                 "size = Multiply(Convert(ShapeOf(x), destination_type=f32), scales)\n"
+                 "sum = Add(Add(Add(Add(x, fits), large), tiny), epsilon)\n"
+                 "y = Result(sum)\n"
+                 "z = Result(Broadcast(f32(0.1), Convert(size, destination_type=i64)))\n",
+                 compressed);
     const char *only = strstr(xml, "_compressed");
     assert_contains(xml, "fits_compressed");
     assert_null(strstr(only + 1, "_compressed"));
@@ -152,7 +161,8 @@ static void what_ir_cannot_hold_is_refused(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
-        assert_false(formats_write(scratch_graph(*state, cases[i][0]), scratch_path(*state, "a.xml"), NULL, &error));
+        assert_false(formats_write(scratch_graph(*state, cases[i][0]),
+                                   scratch_path(*state, "a.xml"), NULL, &error));
         assert_contains(error.message, cases[i][1]);
     }
     assert_string_equal(scratch_list(*state), "");

@@ -39,12 +39,14 @@ static const Stage *stage_named(const Session *session, const char *name) {
     return &session->pipeline->stages.items[index];
 }
 
-static void assert_leads_to(Scratch *scratch, Session *session, const char *pass, const char *graph) {
+static void assert_leads_to(Scratch *scratch, Session *session, const char *pass,
+                            const char *graph) {
     Diff diff;
     Error error;
     history_seek(session->model, stage_named(session, pass)->last_step);
     assert_ok(model_check(session->model, &error), &error);
-    assert_ok(diff_models(session->model, scratch_graph(scratch, graph), NULL, &diff, &error), &error);
+    assert_ok(diff_models(session->model, scratch_graph(scratch, graph), NULL, &diff, &error),
+              &error);
     Text report = {0};
     diff_print(&report, &diff);
     assert_contains(text_string(&report), "no differences");
@@ -68,10 +70,13 @@ static void passes_come_in_order_with_a_rewrite_for_each_site(void **state) {
 }
 
 /* Each step edits the graph of the one before, and the history must pass through them all. */
-static void check_edits(Scratch *scratch, const char *graph, const char *const edits[][2], size_t count) {
+static void check_edits(Scratch *scratch, const char *graph, const char *const edits[][2],
+                        size_t count) {
     const char **graphs = ARENA_NEW(&scratch->arena, const char *, count + 1);
     for (size_t i = 0; i <= count; i++) {
-        graphs[i] = i == 0 ? graph : scratch_replace(scratch, graphs[i - 1], edits[i - 1][0], edits[i - 1][1]);
+        graphs[i] = i == 0
+                        ? graph
+                        : scratch_replace(scratch, graphs[i - 1], edits[i - 1][0], edits[i - 1][1]);
         dump(scratch, arena_format(&scratch->arena, "Model0_%zu_Pass%zu.xml", i, i), graphs[i]);
     }
     Session *session = open_dumps(scratch);
@@ -82,7 +87,8 @@ static void check_edits(Scratch *scratch, const char *graph, const char *const e
 static void history_passes_through_every_dump(void **state) {
     static const char *const edits[][2] = {
         {"Const(2)", "Const(3)"},
-        {"middle = Add(a, z)\nturn = Abs(middle)\nb = Swish(turn", "turn = Abs(a)\nmiddle = Add(turn, z)\nb = Swish(middle"},
+        {"middle = Add(a, z)\nturn = Abs(middle)\nb = Swish(turn",
+         "turn = Abs(a)\nmiddle = Add(turn, z)\nb = Swish(middle"},
         {"Abs(a)", "ir.Odd(a, mode=\"new\") : f32[?,4] version 3"},
         {"turn", "renamed"},
         {"f32", "f16"},

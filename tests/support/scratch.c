@@ -73,7 +73,8 @@ Model *scratch_graph(Scratch *scratch, const char *graph) {
 }
 
 static Session *try_to_open(Scratch *scratch, const char *name, Error *error) {
-    Setup setup = {scratch_path(scratch, name), .skip_passes = true, .check = true, .passes = builtin_passes};
+    Setup setup = {scratch_path(scratch, name), .skip_passes = true, .check = true,
+                   .passes = builtin_passes};
     Session *session = session_open(&setup, NULL, error);
     LIST_PUSH(&scratch->sessions, session);
     return session;

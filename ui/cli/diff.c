@@ -11,7 +11,8 @@ static json_t *node_json(const Node *node) {
         return json_null();
     const Node *owner = node->graph->owner;
     return json_pack("{s:o, s:o, s:o}", "name", json_text(node->name), "op",
-                     json_text(node->op->name), "in_body_of", json_text(owner ? owner->name : NULL));
+                     json_text(node->op->name), "in_body_of",
+                     json_text(owner ? owner->name : NULL));
 }
 
 static json_t *row_json(const DiffRow *row) {
@@ -20,9 +21,10 @@ static json_t *row_json(const DiffRow *row) {
     json_t *details = json_array();
     for (int i = 0; i < row->detail_count; i++) {
         const DiffDetail *detail = &row->details[i];
-        json_array_append_new(details, json_pack("{s:o, s:o, s:o, s:o}", "what", json_text(detail->what),
-                                                 "before", json_text(detail->before), "after",
-                                                 json_text(detail->after), "note", json_text(detail->note)));
+        json_array_append_new(details,
+                              json_pack("{s:o, s:o, s:o, s:o}", "what", json_text(detail->what),
+                                        "before", json_text(detail->before), "after",
+                                        json_text(detail->after), "note", json_text(detail->note)));
     }
     return json_pack("{s:s, s:o, s:o, s:o}", "kind", kinds[row->kind], "before",
                      node_json(row->before), "after", node_json(row->after), "details", details);
@@ -34,8 +36,8 @@ static json_t *diff_json(const Diff *diff, const char *stage) {
         if (diff->rows.items[i].kind != DIFF_SAME)
             json_array_append_new(changes, row_json(&diff->rows.items[i]));
     return json_pack("{s:s, s:o, s:I, s:I, s:I, s:I, s:I}", "stage", stage, "changes", changes,
-                     "removed", (json_int_t)diff->removed, "added", (json_int_t)diff->added, "changed",
-                     (json_int_t)diff->changed, "same",
+                     "removed", (json_int_t)diff->removed, "added", (json_int_t)diff->added,
+                     "changed", (json_int_t)diff->changed, "same",
                      (json_int_t)(diff->rows.count - diff_change_count(diff)), "renamed",
                      (json_int_t)diff->renamed);
 }
@@ -77,7 +79,8 @@ static bool seek_stage(Session *session, const char *stage, const Error *refusal
     return true;
 }
 
-static int compare(const Arguments *arguments, Session *const sessions[2], const Error refusals[2]) {
+static int compare(const Arguments *arguments, Session *const sessions[2],
+                   const Error refusals[2]) {
     const Model *before = sessions[0]->model, *after = sessions[1]->model;
     const char *stage = arguments_option(arguments, "stage");
     if (!stage)
@@ -114,15 +117,17 @@ const Command diff_command = {
     .name = "diff",
     .operands = "A B",
     .summary = "compare two models of any formats",
-    .description = "Pairs the nodes of two models by name and then by structure, and shows those "
-                   "that were removed, added or changed: side by side on a terminal, and as text "
-                   "otherwise. Two files of one format are compared as they are written, and two of "
-                   "different formats after graphstep's passes. Exits with 1 if they differ.",
+    .description =
+        "Pairs the nodes of two models by name and then by structure, and shows those "
+        "that were removed, added or changed: side by side on a terminal, and as text "
+        "otherwise. Two files of one format are compared as they are written, and two of "
+        "different formats after graphstep's passes. Exits with 1 if they differ.",
     .least_operands = 2,
     .most_operands = 2,
     .loads_model = true,
     .reports = true,
-    .options = OPTIONS({"stage", "STAGE", "file (as written), lowered (to OpenVINO's ops) or final"},
-                       {"text", NULL, "print text, on a terminal too"}),
+    .options =
+        OPTIONS({"stage", "STAGE", "file (as written), lowered (to OpenVINO's ops) or final"},
+                {"text", NULL, "print text, on a terminal too"}),
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include "src/formats/ir/markup.h"
 #include "src/formats/listing.h"
 #include "src/formats/remarks.h"
+#include "src/ops/window.h"
 
 /* OpenVINO reads "inf" as zero. */
 static void append_real(Text *text, double real) {
@@ -46,7 +47,8 @@ static void append_value(Text *text, Value value) {
         append_real(text, value.real);
         break;
     case VALUE_TYPE:
-        text_append(text, value.integer == TYPE_UNKNOWN ? "dynamic" : element_name((ElementType)value.integer));
+        text_append(text, value.integer == TYPE_UNKNOWN ? "dynamic"
+                                                        : element_name((ElementType)value.integer));
         break;
     case VALUE_SHAPE:
         append_shape(text, value.shape);
@@ -79,7 +81,8 @@ void ir_append_data(Text *xml, int depth, const Node *node, size_t offset) {
     NameSet taken = {0};
     markup_line(xml, depth, "<data");
     for (int i = 0; i < node->attribute_count; i++) {
-        Attribute attribute = node->attributes[i];
+        Attribute attribute = {node->attributes[i].name,
+                               window_export_attribute(node, &node->attributes[i])};
         if (attribute.value.kind == VALUE_CONSTANT)
             attribute.value = value_integer((int64_t)offset);
         if (!node_has_trait(node, OP_OPAQUE) || claim_attribute(&taken, attribute.name))

@@ -78,9 +78,8 @@ static bool values_fit(const Array *array) {
 static bool was_compressed(const Node *node) {
     const Node *origin = node->origin;
     const Constant *constant = node->outputs[0]->constant;
-    return origin && node_is_decompression(origin) &&
-           node_input(origin, 0)->type == TYPE_F16 && origin->outputs[0]->constant &&
-           constant_same(origin->outputs[0]->constant, constant);
+    return origin && node_is_decompression(origin) && node_input(origin, 0)->type == TYPE_F16 &&
+           origin->outputs[0]->constant && constant_same(origin->outputs[0]->constant, constant);
 }
 
 typedef struct Trial {

@@ -143,8 +143,10 @@ static void start_net(Reading *reading, Frame *frame, int variant) {
     frame->graph = &reading->document->graph;
     int64_t version = reading->document->version;
     if (version != 10 && version != 11)
-        fail(reading, "this is IR version %lld, and graphstep reads 10 and 11; convert the "
-                      "original model again", (long long)version);
+        fail(reading,
+             "this is IR version %lld, and graphstep reads 10 and 11; convert the "
+             "original model again",
+             (long long)version);
 }
 
 static void start_layer(Reading *reading, Frame *frame, int variant) {
@@ -237,7 +239,8 @@ static void start_entry(Reading *reading, Frame *frame, int variant) {
 }
 
 static void start_link(Reading *reading, Frame *frame, int is_output) {
-    add_entry(reading, is_output ? &frame->body->outputs : &frame->body->inputs, all_attributes(reading, 0));
+    add_entry(reading, is_output ? &frame->body->outputs : &frame->body->inputs,
+              all_attributes(reading, 0));
 }
 
 static void add_net_info(Reading *reading, Frame *frame, const char *tag) {
@@ -346,24 +349,28 @@ static void on_error(void *context, void *details) {
     const xmlError *error = details;
     const char *message = error->message ? error->message : "";
     if (error->level == XML_ERR_FATAL)
-        fail(context, "the XML is malformed or cut short: %.*s", (int)strcspn(message, "\n"), message);
+        fail(context, "the XML is malformed or cut short: %.*s", (int)strcspn(message, "\n"),
+             message);
 }
 
 static int supply_bytes(void *context, char *buffer, int wanted) {
     Reading *reading = context;
     const xmlParserCtxt *parser = reading->context;
-    if (parser && MAX(parser->maxatts / FIELDS_PER_ATTRIBUTE, parser->nsNr) > 2 * MAX_XML_ATTRIBUTES)
+    if (parser &&
+        MAX(parser->maxatts / FIELDS_PER_ATTRIBUTE, parser->nsNr) > 2 * MAX_XML_ATTRIBUTES)
         fail(reading, "an element has more than %d attributes", MAX_XML_ATTRIBUTES);
-    reading->failed = reading->failed || !progress_report(reading->progress, "reading", reading->position,
-                                                          reading->file->size, reading->error);
-    size_t count = reading->failed ? 0 : MIN((size_t)wanted, reading->file->size - reading->position);
+    reading->failed =
+        reading->failed || !progress_report(reading->progress, "reading", reading->position,
+                                            reading->file->size, reading->error);
+    size_t count =
+        reading->failed ? 0 : MIN((size_t)wanted, reading->file->size - reading->position);
     memcpy(buffer, reading->file->bytes + reading->position, count);
     reading->position += count;
     return (int)count;
 }
 
-bool ir_document_parse(IrDocument *document, const MappedFile *file,
-                       const Progress *progress, Error *error) {
+bool ir_document_parse(IrDocument *document, const MappedFile *file, const Progress *progress,
+                       Error *error) {
     xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
                              .startElementNs = on_start,
                              .endElementNs = on_end,
@@ -374,8 +381,8 @@ bool ir_document_parse(IrDocument *document, const MappedFile *file,
     xmlInitParser();
     /* Faults in the encoding bypass the parser's own handler, and would go to stderr. */
     xmlSetStructuredErrorFunc(&reading, handler.serror);
-    reading.context =
-        xmlCreateIOParserCtxt(&handler, &reading, supply_bytes, NULL, &reading, XML_CHAR_ENCODING_NONE);
+    reading.context = xmlCreateIOParserCtxt(&handler, &reading, supply_bytes, NULL, &reading,
+                                            XML_CHAR_ENCODING_NONE);
     if (reading.context) {
         /* With no DOCTYPE, the only entities to replace are XML's own five. */
         xmlCtxtUseOptions(reading.context, XML_PARSE_NONET | XML_PARSE_NOENT);

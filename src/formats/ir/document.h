@@ -72,8 +72,8 @@ typedef struct IrDocument {
 } IrDocument;
 
 /* Free the arena either way. The error gives the line and the cause. */
-bool ir_document_parse(IrDocument *document, const MappedFile *file,
-                       const Progress *progress, Error *error);
+bool ir_document_parse(IrDocument *document, const MappedFile *file, const Progress *progress,
+                       Error *error);
 
 const char *ir_pairs_find(Strings pairs, const char *name);
 /* False for NULL, and for anything but an integer. */

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "src/formats/remarks.h"
 #include "src/formats/ir/tensor_names.h"
 #include "src/formats/ir/versions.h"
+#include "src/formats/remarks.h"
 #include "src/graph/assemble.h"
 #include "src/graph/infer.h"
 
@@ -22,7 +22,8 @@ static ElementType type_of_port(const IrPort *port) {
 }
 
 static Strings names_of_port(IrReader *reader, const IrPort *port) {
-    return port && port->names ? tensor_names_split(&reader->model->arena, port->names) : (Strings){0};
+    return port && port->names ? tensor_names_split(&reader->model->arena, port->names)
+                               : (Strings){0};
 }
 
 /* "1,?,3", "" or "...". A range, such as "1..10", is read as unknown. */
@@ -39,7 +40,8 @@ static bool parse_shape(const IrReader *reader, const char *string, Shape *shape
         if (!strchr(word, '?') && !strstr(word, "..") && !ir_parse_integer(word, &size))
             return error_set(reader->error, "its shape, \"%s\", is malformed", string);
         if (shape->rank == MAX_RANK)
-            return error_set(reader->error, "it has more than %d dimensions, which is the limit", MAX_RANK);
+            return error_set(reader->error, "it has more than %d dimensions, which is the limit",
+                             MAX_RANK);
         shape->dims[shape->rank++] = size < 0 ? DIM_UNKNOWN : size;
     }
     return true;
@@ -68,7 +70,8 @@ static Node *assemble_call(const IrReader *reader, const LayerSite *site, const 
     return node;
 }
 
-static Node *add_opaque(IrReader *reader, const LayerSite *site, LayerCall *call, Remarks *remarks) {
+static Node *add_opaque(IrReader *reader, const LayerSite *site, LayerCall *call,
+                        Remarks *remarks) {
     const IrLayer *layer = site->layer;
     call->op = model_opaque_op(reader->model, "ir.", layer->type);
     Node *node = assemble_call(reader, site, call);
@@ -95,7 +98,8 @@ static bool knows_less_than_file(const Node *node, const IrLayer *layer) {
     for (const IrPort *port = layer->outputs.first; port; port = port->next, output++)
         for (int axis = 0; axis < port->shape.rank; axis++)
             if ((*output)->shape.rank != port->shape.rank ||
-                (dim_is_number(port->shape.dims[axis]) && !dim_is_number((*output)->shape.dims[axis])))
+                (dim_is_number(port->shape.dims[axis]) &&
+                 !dim_is_number((*output)->shape.dims[axis])))
                 return true;
     return false;
 }
@@ -134,12 +138,16 @@ static const Constant *view_weights(const IrReader *reader, const IrLayer *layer
     else if (size < (int64_t)element_size(type, (size_t)count))
         error_write(reader->error, "its size is %lld bytes, and its shape takes %zu",
                     (long long)size, element_size(type, (size_t)count));
-    else if (file && size > 0 && ((size_t)offset > file->size || (size_t)size > file->size - (size_t)offset))
-        error_write(reader->error, "its bytes lie past the end of %s, which is cut short or belongs "
-                                   "to another model", file->path);
+    else if (file && size > 0 &&
+             ((size_t)offset > file->size || (size_t)size > file->size - (size_t)offset))
+        error_write(reader->error,
+                    "its bytes lie past the end of %s, which is cut short or belongs "
+                    "to another model",
+                    file->path);
     else
         return constant_view(&reader->model->arena, type, shape,
-                             file && size > 0 ? file->bytes + offset : NULL, size > 0 ? file : NULL);
+                             file && size > 0 ? file->bytes + offset : NULL,
+                             size > 0 ? file : NULL);
     return NULL;
 }
 
@@ -161,7 +169,8 @@ static Node *add_opaque_constant(IrReader *reader, const LayerSite *site, Remark
 static Node *add_constant(IrReader *reader, const LayerSite *site, Remarks *remarks) {
     const IrLayer *layer = site->layer;
     const char *type_name = ir_pairs_find(layer->data, "element_type");
-    ElementType type = type_name ? element_from_name(type_name) : type_of_port(layer->outputs.first);
+    ElementType type =
+        type_name ? element_from_name(type_name) : type_of_port(layer->outputs.first);
     if (type == TYPE_UNKNOWN)
         return add_opaque_constant(reader, site, remarks);
     Shape shape;
@@ -202,9 +211,10 @@ static Node *add_parameter(IrReader *reader, const LayerSite *site, Remarks *rem
     if (type == TYPE_UNKNOWN && type_name && !string_equal(type_name, "dynamic"))
         LIST_PUSH(remarks, (Attribute){REMARK_TYPE, value_string(type_name)});
     Node *node = assemble_parameter(site->graph, keep(reader, layer->name), type, &shape);
-    node->outputs[0]->name = site->graph == reader->model->graph
-                                 ? choose_name(reader, names_of_port(reader, port), node->name, remarks)
-                                 : NULL;
+    node->outputs[0]->name =
+        site->graph == reader->model->graph
+            ? choose_name(reader, names_of_port(reader, port), node->name, remarks)
+            : NULL;
     return infer_settle_shape(node->outputs[0], reader->error) ? node : NULL;
 }
 
@@ -216,9 +226,10 @@ static const char *name_output(IrReader *reader, const LayerSite *site, Remarks 
         port = port->next;
     Arena *scratch = &reader->document.arena;
     const char *list = site->layer->output_names ? site->layer->output_names : port->names;
-    const char *legacy_name = producer->outputs.count > 1
-                                  ? arena_format(scratch, "%s.%d", tensor->producer->name, tensor->port)
-                                  : tensor->producer->name;
+    const char *legacy_name =
+        producer->outputs.count > 1
+            ? arena_format(scratch, "%s.%d", tensor->producer->name, tensor->port)
+            : tensor->producer->name;
     return choose_name(reader, tensor_names_split(scratch, list ? list : ""), legacy_name, remarks);
 }
 
@@ -271,7 +282,8 @@ static void attach_remarks(IrReader *reader, Node *node, const IrLayer *layer, R
     Arena *arena = &reader->model->arena;
     collect_runtime_info(reader, &layer->runtime_info, REMARK_LAYER_INFO, remarks);
     if (layer->outputs.first)
-        collect_runtime_info(reader, &layer->outputs.first->runtime_info, REMARK_PORT_INFO, remarks);
+        collect_runtime_info(reader, &layer->outputs.first->runtime_info, REMARK_PORT_INFO,
+                             remarks);
     for (size_t i = 0; i < remarks->count; i++)
         remarks->items[i].value = value_copy(arena, remarks->items[i].value);
     if (remarks->count > 0)

@@ -6,7 +6,7 @@
 
 typedef struct IrReader {
     Model *model;
-    IrDocument document; /* its arena also serves as scratch memory */
+    IrDocument document;       /* its arena also serves as scratch memory */
     const MappedFile *weights; /* NULL if the .bin is absent */
     Error *error;
 } IrReader;

@@ -17,7 +17,7 @@ typedef struct Source {
 /* A layer on its way to being a node. */
 struct Slot {
     const IrLayer *layer;
-    Source *sources; /* one for each input */
+    Source *sources;   /* one for each input */
     int64_t *port_ids; /* of its inputs, then of its outputs */
     int next_input;
     bool is_open;
@@ -104,13 +104,16 @@ static bool read_link(const IrReader *reader, const Slots *inner, const IrEntry 
     Node *node = find_inner(reader, inner, entry, "internal_layer_id");
     if (!node)
         return false;
-    *link = ir_pairs_find(entry->pairs, "axis") ? body_sliced_link(0, node, 0) : (PortLink){0, node};
+    *link =
+        ir_pairs_find(entry->pairs, "axis") ? body_sliced_link(0, node, 0) : (PortLink){0, node};
     int64_t port, *field;
     for (size_t i = 0; link->sliced && i < entry->pairs.count; i += 2)
         if ((field = body_slicing_field(link, entry->pairs.items[i])) &&
             !ir_parse_integer(entry->pairs.items[i + 1], field))
-            return error_set(reader->error, "'%s' in its port map is no integer", entry->pairs.items[i]);
-    if (!ir_parse_integer(ir_pairs_find(entry->pairs, "external_port_id"), &port) || port > 2 * MAX_PORTS)
+            return error_set(reader->error, "'%s' in its port map is no integer",
+                             entry->pairs.items[i]);
+    if (!ir_parse_integer(ir_pairs_find(entry->pairs, "external_port_id"), &port) ||
+        port > 2 * MAX_PORTS)
         return error_set(reader->error, "its port map has a bad 'external_port_id'");
     link->port = (int)MAX(port, -1);
     return true;
@@ -123,8 +126,9 @@ static bool has_purpose(const IrEntry *entry, const char *purpose) {
 
 static int compare_ports(const void *a, const void *b) {
     const PortLink *left = a, *right = b;
-    return left->port != right->port ? left->port - right->port
-                                     : (left->inner->id > right->inner->id) - (left->inner->id < right->inner->id);
+    return left->port != right->port
+               ? left->port - right->port
+               : (left->inner->id > right->inner->id) - (left->inner->id < right->inner->id);
 }
 
 static bool read_links(const IrReader *reader, const IrBody *source, const Slots *inner,
@@ -175,7 +179,8 @@ static bool read_bodies(IrReader *reader, LayerSite *site) {
         Body *body = &bodies[site->body_count++];
         *body = body_finish(&draft, reader->model);
         map_free(&inner.by_id);
-        if (!is_read || !body_check_links(body, layer->inputs.count, layer->outputs.count, reader->error))
+        if (!is_read ||
+            !body_check_links(body, layer->inputs.count, layer->outputs.count, reader->error))
             return false;
     }
     return true;
@@ -212,7 +217,8 @@ static bool make_after_inputs(IrReader *reader, Graph *graph, Slot *start, SlotS
             return error_set(reader->error, "layer %s: no edge leads to input %d", name_of(slot),
                              slot->next_input - 1);
         if (!producer->node && producer->is_open)
-            return error_set(reader->error, "the graph has a cycle: layer %s reads %s, which depends on it",
+            return error_set(reader->error,
+                             "the graph has a cycle: layer %s reads %s, which depends on it",
                              name_of(slot), name_of(producer));
         if (!producer->node)
             LIST_PUSH(stack, producer);
@@ -257,9 +263,11 @@ static void keep_remarks(Model *model, const IrDocument *document) {
     Attribute *remark = ARENA_NEW(&model->arena, Attribute, count);
     model->remarks = remark;
     model->remark_count = (int)count;
-    *remark++ = (Attribute){REMARK_NET_NAME, value_copy(&model->arena, value_string(document->name))};
+    *remark++ =
+        (Attribute){REMARK_NET_NAME, value_copy(&model->arena, value_string(document->name))};
     for (const IrEntry *entry = document->net_info.first; entry; entry = entry->next)
-        *remark++ = (Attribute){REMARK_NET_INFO, value_copy(&model->arena, value_strings(entry->pairs))};
+        *remark++ =
+            (Attribute){REMARK_NET_INFO, value_copy(&model->arena, value_strings(entry->pairs))};
 }
 
 bool ir_read(Model *model, const ReadOptions *options, Error *error) {
@@ -267,10 +275,10 @@ bool ir_read(Model *model, const ReadOptions *options, Error *error) {
     const MappedFile *file = model_map_file(model, model->path, error);
     Slots slots = {0};
     model->format = "OpenVINO IR";
-    bool is_read = file && ir_document_parse(&reader.document, file, options->progress, error) &&
-                   (reader.document.graph.layer_count > 0 || error_set(error, "it has no layers")) &&
-                   open_weights(&reader) &&
-                   read_graph(&reader, &reader.document.graph, model->graph, &slots);
+    bool is_read =
+        file && ir_document_parse(&reader.document, file, options->progress, error) &&
+        (reader.document.graph.layer_count > 0 || error_set(error, "it has no layers")) &&
+        open_weights(&reader) && read_graph(&reader, &reader.document.graph, model->graph, &slots);
     keep_remarks(model, &reader.document);
     model->producer = reader.document.version == 10 ? "IR version 10" : "IR version 11";
     map_free(&slots.by_id);

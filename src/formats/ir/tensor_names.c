@@ -1,21 +1,22 @@
 #include "src/formats/ir/tensor_names.h"
 
 #include "src/formats/ir/markup.h"
-#include "src/formats/remarks.h"
 #include "src/formats/listing.h"
+#include "src/formats/remarks.h"
 
-/* A backslash at the end would hide the comma after it. */
-static const char *escape(Arena *arena, const char *name) {
+const char *tensor_names_clean(Arena *arena, const char *name) {
     name = markup_clean(arena, name);
-    if (!strpbrk(name, ",\\"))
+    return string_ends_with(name, "\\") ? arena_format(arena, "%sx5c", name) : name;
+}
+
+static const char *escape(Arena *arena, const char *name) {
+    name = tensor_names_clean(arena, name);
+    if (!strchr(name, ','))
         return name;
     Text text = {0};
     for (; *name; name++) {
-        if (*name == ',')
-            text_append(&text, "\\");
+        text_append(&text, *name == ',' ? "\\" : "");
         text_append_bytes(&text, name, 1);
-        if (*name == '\\' && !name[1])
-            text_append(&text, "x5c");
     }
     return text_finish(&text, arena);
 }

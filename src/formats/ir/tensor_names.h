@@ -12,5 +12,7 @@ typedef struct TensorNames {
 
 /* `nodes` come from graph_list_nodes. The lists live in `arena`. */
 TensorNames tensor_names_choose(const Model *model, const NodeList *nodes, Arena *arena);
+/* A name as XML and these lists can hold it: a last backslash would hide the comma after it. */
+NEVER_NULL const char *tensor_names_clean(Arena *arena, const char *name);
 /* Takes a list apart. */
 Strings tensor_names_split(Arena *arena, const char *list);

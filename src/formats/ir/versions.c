@@ -5,7 +5,10 @@
 static const struct {
     const char *in_file, *op;
 } other_spellings[] = {
-    {"Softmax", "SoftMax"}, {"Relu", "ReLU"}, {"PRelu", "PReLU"}, {"ELU", "Elu"},
+    {"Softmax", "SoftMax"},
+    {"Relu", "ReLU"},
+    {"PRelu", "PReLU"},
+    {"ELU", "Elu"},
 };
 
 static const char *attribute_of(const LayerCall *call, const char *name, const char *fallback) {
@@ -29,51 +32,53 @@ static void drop_input(LayerCall *call, int port) {
             (size_t)(call->input_count - port) * sizeof(Tensor *));
 }
 
-static void restate_pool(LayerCall *call, Arena *scratch) {
-    Text ones = {0};
-    text_append(&ones, "1");
-    for (const char *at = attribute_of(call, "kernel", ""); (at = strchr(at, ',')); at++)
-        text_append(&ones, ",1");
-    supply_attribute(call, "dilations", text_finish(&ones, scratch));
-    if (string_equal(call->op->name, "MaxPool"))
-        call->output_count = 2;
+static void restate_max_pool(LayerCall *call) {
+    call->output_count = 2;
+}
+
+/* These two repeat pooled_h and pooled_w. */
+static void restate_region_pool(LayerCall *call) {
+    int kept = 0;
+    for (int i = 0; i < call->attribute_count; i++)
+        if (!string_in_words(call->attributes[i].name, "output_size output_roi"))
+            call->attributes[kept++] = call->attributes[i];
+    call->attribute_count = kept;
 }
 
 /* Version 1 always has the axes mapping, even in the mode that has no use for it. */
-static void restate_broadcast(LayerCall *call, Arena *scratch) {
-    (void)scratch;
+static void restate_broadcast(LayerCall *call) {
     if (string_equal(attribute_of(call, "mode", "numpy"), "numpy"))
         drop_input(call, 2);
 }
 
-static void restate_range(LayerCall *call, Arena *scratch) {
-    (void)scratch;
+static void restate_range(LayerCall *call) {
     if (call->input_count > 0)
         supply_attribute(call, "output_type", element_name(call->inputs[0]->type));
 }
 
 /* Version 4 has both sizes and scales, and uses one. */
-static void restate_interpolate(LayerCall *call, Arena *scratch) {
-    (void)scratch;
-    drop_input(call, string_equal(attribute_of(call, "shape_calculation_mode", ""), "sizes") ? 2 : 1);
+static void restate_interpolate(LayerCall *call) {
+    drop_input(call,
+               string_equal(attribute_of(call, "shape_calculation_mode", ""), "sizes") ? 2 : 1);
 }
 
 static const struct {
     const char *op, *versions;
-    void (*restate)(LayerCall *call, Arena *scratch);
+    void (*restate)(LayerCall *call);
     const char *attribute, *value; /* one that the older versions lack */
-} older_versions[] = {
-    {"AvgPool", "opset1 opset14", restate_pool},
+} restatements[] = {
+    {"AvgPool", "opset1 opset14"},
     {"Broadcast", "opset1", restate_broadcast},
     {"Gather", "opset1 opset7"},
     {"Gelu", "opset2", NULL, "approximation_mode", "ERF"},
     {"Interpolate", "opset4", restate_interpolate},
     {"LogicalXor", "opset2"},
-    {"MaxPool", "opset1 opset8", restate_pool},
+    {"MaxPool", "opset1 opset8", restate_max_pool},
     {"Mod", "opset2"},
     {"Pad", "opset1"},
     {"Range", "opset1", restate_range},
     {"ROIAlign", "opset3", NULL, "aligned_mode", "asymmetric"},
+    {"ROIPooling", "opset1 opset2", restate_region_pool},
     {"ScatterElementsUpdate", "opset3"},
     {"ScatterNDUpdate", "opset3 opset4"},
     {"ShapeOf", "opset1"},
@@ -96,7 +101,9 @@ static void respell_choices(LayerCall *call, Arena *scratch) {
     for (const AttributeSpec *spec = call->op->attributes; spec && spec->name; spec++)
         for (int i = 0; spec->choices && i < call->attribute_count; i++) {
             Attribute *given = &call->attributes[i];
-            const char *found = string_equal(given->name, spec->name) ? find_choice(spec->choices, given->value.string) : NULL;
+            const char *found = string_equal(given->name, spec->name)
+                                    ? find_choice(spec->choices, given->value.string)
+                                    : NULL;
             if (found)
                 given->value.string = arena_substring(scratch, found, strlen(given->value.string));
         }
@@ -110,17 +117,15 @@ bool versions_restate(Model *model, const IrLayer *layer, Arena *scratch, LayerC
     if (!call->op || !call->op->infer || !layer->version)
         return false;
     respell_choices(call, scratch);
-    if (string_equal(layer->version, call->op->version))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(older_versions); i++) {
-        if (!string_equal(older_versions[i].op, call->op->name) ||
-            !string_in_words(layer->version, older_versions[i].versions))
+    for (size_t i = 0; i < COUNT_OF(restatements); i++) {
+        if (!string_equal(restatements[i].op, call->op->name) ||
+            !string_in_words(layer->version, restatements[i].versions))
             continue;
-        if (older_versions[i].restate)
-            older_versions[i].restate(call, scratch);
-        if (older_versions[i].attribute)
-            supply_attribute(call, older_versions[i].attribute, older_versions[i].value);
+        if (restatements[i].restate)
+            restatements[i].restate(call);
+        if (restatements[i].attribute)
+            supply_attribute(call, restatements[i].attribute, restatements[i].value);
         return true;
     }
-    return false;
+    return string_equal(layer->version, call->op->version);
 }

@@ -5,12 +5,11 @@
 #include "src/formats/ir/attributes.h"
 #include "src/formats/ir/compression.h"
 #include "src/formats/ir/markup.h"
-#include "src/formats/remarks.h"
 #include "src/formats/ir/tensor_names.h"
 #include "src/formats/listing.h"
+#include "src/formats/remarks.h"
 #include "src/formats/weights.h"
 #include "src/formats/writers.h"
-#include "src/ops/window.h"
 
 enum {
     FLUSH_SIZE = 1 << 17
@@ -56,7 +55,9 @@ static void write_tensor_data(IrWriter *writer, const Node *node, ElementType ty
     const Tensor *tensor = node->outputs[0];
     line(writer, "<data");
     const char *foreign_type = remarks_string(node->remarks, node->remark_count, REMARK_TYPE, NULL);
-    ir_append_attribute(&writer->xml, "element_type", foreign_type && type == TYPE_UNKNOWN ? value_string(foreign_type) : value_type(type));
+    ir_append_attribute(&writer->xml, "element_type",
+                        foreign_type && type == TYPE_UNKNOWN ? value_string(foreign_type)
+                                                             : value_type(type));
     ir_append_attribute(&writer->xml, "shape", value_shape(&tensor->shape));
     if (node_is(node, "Const")) {
         markup_integer(&writer->xml, "offset", (int64_t)writer->offsets[node->id]);
@@ -331,10 +332,12 @@ static bool write_graph(IrWriter *writer, const Graph *graph, Error *error) {
 static bool write_xml(void *context, Error *error) {
     IrWriter *writer = context;
     const Model *model = writer->model;
-    writer->layer_names = listing_name_nodes(model, &writer->names, markup_clean);
+    writer->layer_names = listing_name_nodes(model, &writer->names, tensor_names_clean);
     writer->tensor_names = tensor_names_choose(model, &writer->nodes, &writer->arena);
     text_append(&writer->xml, "<?xml version=\"1.0\"?>\n<net");
-    markup_attribute(&writer->xml, "name", remarks_string(model->remarks, model->remark_count, REMARK_NET_NAME, model->name));
+    markup_attribute(
+        &writer->xml, "name",
+        remarks_string(model->remarks, model->remark_count, REMARK_NET_NAME, model->name));
     markup_integer(&writer->xml, "version", 11);
     enter(writer);
     if (!write_graph(writer, model->graph, error))
@@ -353,11 +356,12 @@ static bool plan_node(IrWriter *writer, const Node *node, Error *error) {
     if (node->refusal)
         return error_set(error, "%s", node->refusal);
     const Value *bytes = node_is(node, "ir.Const") ? node_attribute(node, "offset") : NULL;
-    const Constant *constant = node_is_const(node) ? node->outputs[0]->constant
-                               : bytes && bytes->kind == VALUE_CONSTANT ? bytes->constant : NULL;
+    const Constant *constant = node_is_const(node)                      ? node->outputs[0]->constant
+                               : bytes && bytes->kind == VALUE_CONSTANT ? bytes->constant
+                                                                        : NULL;
     return !constant || weights_place(&writer->weights, constant,
-                         writer->compressed[node->id] ? TYPE_F16 : constant->type,
-                         &writer->offsets[node->id], error);
+                                      writer->compressed[node->id] ? TYPE_F16 : constant->type,
+                                      &writer->offsets[node->id], error);
 }
 
 static bool plan_graph(IrWriter *writer, const Graph *graph, Error *error) {

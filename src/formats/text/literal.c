@@ -32,7 +32,8 @@ const Constant *literal_read_numbers(LiteralReader *reader, const Expression *ex
     if (expression->kind != EXPRESSION_LITERAL)
         return refuse(reader, expression->start, "expected a number, or a flat list of numbers");
     Error cause;
-    const Constant *constant = constant_from_value(&reader->model->arena, expression->value, type, &cause);
+    const Constant *constant =
+        constant_from_value(&reader->model->arena, expression->value, type, &cause);
     return constant ? constant : refuse(reader, expression->start, cause.message);
 }
 
@@ -189,7 +190,8 @@ bool literal_read_remarks(LiteralReader *reader, const Expression *call, const A
             return parser_fail(reader->parser, operand->start, "expected name=value");
         if (!literal_read_attribute(reader, operand, &list[i].value))
             return false;
-        list[i] = (Attribute){arena_string(arena, operand->keyword), value_copy(arena, list[i].value)};
+        list[i] =
+            (Attribute){arena_string(arena, operand->keyword), value_copy(arena, list[i].value)};
     }
     *remarks = list;
     *count = call->operand_count;

@@ -212,7 +212,8 @@ static int count_outputs(const TextScope *scope, const Call *call) {
         return listed;
     error_write(parser_of(scope)->error, "the number of its outputs is not known; list them");
     op_count_ports(call->op->inputs, &least, &most);
-    Node *trial = call->is_connected && call->input_count >= least ? assemble_call(scope, call, 0) : NULL;
+    Node *trial =
+        call->is_connected && call->input_count >= least ? assemble_call(scope, call, 0) : NULL;
     if (!trial)
         return -1;
     int count = call->op->count_outputs(trial);
@@ -286,11 +287,14 @@ static Node *add_call(TextScope *scope, const Definition *definition) {
 
 static void name_outputs(const TextScope *scope, Node *node, const Definition *definition) {
     for (int port = 0; port < node->output_count; port++) {
-        Annotation given = (size_t)port < definition->outputs.count ? definition->outputs.items[port] : ANNOTATION_NONE;
+        Annotation given = (size_t)port < definition->outputs.count
+                               ? definition->outputs.items[port]
+                               : ANNOTATION_NONE;
         if (given.name)
             node->outputs[port]->name = arena_string(arena_of(scope), given.name);
         else if (!given.is_nameless || node_is_model_input(node))
-            node->outputs[port]->name = port == 0 ? node->name : arena_format(arena_of(scope), "%s:%d", node->name, port);
+            node->outputs[port]->name =
+                port == 0 ? node->name : arena_format(arena_of(scope), "%s:%d", node->name, port);
     }
 }
 
@@ -312,7 +316,8 @@ bool text_scope_define(TextScope *scope, const Definition *definition) {
     for (int i = 0; i < node->control_count; i++)
         LIST_PUSH(&scope->forward,
                   (ForwardReference){node, i, true, definition->controls.items[i]});
-    return !definition->remarks || literal_read_remarks(scope->literals, definition->remarks, &node->remarks, &node->remark_count);
+    return !definition->remarks || literal_read_remarks(scope->literals, definition->remarks,
+                                                        &node->remarks, &node->remark_count);
 }
 
 static bool resolve(const TextScope *scope, const ForwardReference *reference) {
