@@ -9,6 +9,10 @@
 
 #include "src/base/text.h"
 
+enum {
+    COPY_BLOCK_SIZE = 1 << 18
+};
+
 static bool fail(const Output *output, Error *error) {
     return error_set(error, "%s: cannot write: %s", output->path, strerror(errno));
 }
@@ -88,23 +92,40 @@ bool output_reserve(Output *output, size_t size, Error *error) {
         size / disk.f_frsize > disk.f_bfree)
         return error_set(error, "%s: cannot write: it takes %zu MB, and the disk has %zu MB free",
                          output->path, size >> 20, (size_t)(disk.f_bfree * disk.f_frsize) >> 20);
-    return ftruncate(output->descriptor, (off_t)size) == 0 || fail(output, error);
+    /* Taking the blocks at once saves ext4 a quarter of its time. Not every file system can. */
+    return fallocate(output->descriptor, 0, 0, (off_t)size) == 0 ||
+           (errno != ENOSPC && ftruncate(output->descriptor, (off_t)size) == 0) || fail(output, error);
 }
 
+/* Blocks end at multiples of their size in the output, so the kernel caches them in large pages. */
+static bool copy_in_blocks(const Output *output, size_t to, const MappedFile *source, off_t from,
+                           size_t size, Error *error) {
+    char *block = malloc(MIN(size, COPY_BLOCK_SIZE));
+    bool copied = block || fail(output, error);
+    while (copied && size > 0) {
+        ssize_t count = pread(source->descriptor, block, MIN(size, COPY_BLOCK_SIZE - to % COPY_BLOCK_SIZE), from);
+        copied = count > 0 ? output_write_at(output, to, block, (size_t)count, error)
+                           : error_set(error, "%s: %s", source->path, count < 0 ? strerror(errno) : "the file has shrunk since it was opened");
+        from += count;
+        to += (size_t)count;
+        size -= (size_t)count;
+    }
+    free(block);
+    return copied;
+}
+
+/* The kernel's own copy is the quicker only from page to page, where it may also share blocks. It
+ * does not go from one file system to another. */
 bool output_copy_at(const Output *output, size_t offset, const MappedFile *source,
                     const void *bytes, size_t size, Error *error) {
     off_t from = (const uint8_t *)bytes - source->bytes, to = (off_t)offset;
-    while (size > 0) {
-        ssize_t copied =
-            copy_file_range(source->descriptor, &from, output->descriptor, &to, size, 0);
-        if (copied == 0)
-            return error_set(error, "%s: the file has shrunk since it was opened", source->path);
-        /* The kernel does not copy from one file system to another. */
-        if (copied < 0)
-            return output_write_at(output, (size_t)to, source->bytes + from, size, error);
+    while (size > 0 && (from - to) % OUTPUT_PAGE_SIZE == 0) {
+        ssize_t copied = copy_file_range(source->descriptor, &from, output->descriptor, &to, size, 0);
+        if (copied <= 0)
+            break;
         size -= (size_t)copied;
     }
-    return true;
+    return size == 0 || copy_in_blocks(output, (size_t)to, source, from, size, error);
 }
 
 static bool publish(const Output *output) {

@@ -4,6 +4,10 @@
 
 #include "src/base/file.h"
 
+enum {
+    OUTPUT_PAGE_SIZE = 4096
+};
+
 typedef struct Output {
     char *path;       /* NULL unless it is open */
     char *draft_path; /* where it waits, on a file system that has no nameless files; or NULL */
@@ -20,7 +24,7 @@ bool output_append(Output *output, const void *bytes, size_t size, Error *error)
 /* Gives the file its size ahead of the next two, and fails at once if the disk lacks the room. */
 bool output_reserve(Output *output, size_t size, Error *error);
 /* Several threads may call these two at once. The second takes bytes that lie in `source`, and
- * moves them inside the kernel. */
+ * reads them without mapping them in; best where they lie alike in their pages. */
 bool output_write_at(const Output *output, size_t offset, const void *bytes, size_t size,
                      Error *error);
 bool output_copy_at(const Output *output, size_t offset, const MappedFile *source,

@@ -1,10 +1,7 @@
 #include "src/inspect/diff.h"
 
-#include <unistd.h>
-
 #include "ui/cli/command.h"
-
-__attribute__((weak)) bool tui_show_diff(const Diff *diff, Error *error);
+#include "ui/tui/terminal.h"
 
 static json_t *node_json(const Node *node) {
     if (!node)
@@ -47,8 +44,8 @@ static bool report(const Arguments *arguments, const Diff *diff, const char *sta
         command_print_json(diff_json(diff, stage));
         return true;
     }
-    if (tui_show_diff && diff_change_count(diff) > 0 && !arguments_option(arguments, "text") &&
-        isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+    if (diff_change_count(diff) > 0 && !arguments_option(arguments, "text") &&
+        terminal_is_present())
         return tui_show_diff(diff, error);
     Text text = {0};
     diff_print(&text, diff);
