@@ -94,7 +94,8 @@ bool output_reserve(Output *output, size_t size, Error *error) {
                          output->path, size >> 20, (size_t)(disk.f_bfree * disk.f_frsize) >> 20);
     /* Taking the blocks at once saves ext4 a quarter of its time. Not every file system can. */
     return fallocate(output->descriptor, 0, 0, (off_t)size) == 0 ||
-           (errno != ENOSPC && ftruncate(output->descriptor, (off_t)size) == 0) || fail(output, error);
+           (errno != ENOSPC && ftruncate(output->descriptor, (off_t)size) == 0) ||
+           fail(output, error);
 }
 
 /* Blocks end at multiples of their size in the output, so the kernel caches them in large pages. */
@@ -103,9 +104,12 @@ static bool copy_in_blocks(const Output *output, size_t to, const MappedFile *so
     char *block = malloc(MIN(size, COPY_BLOCK_SIZE));
     bool copied = block || fail(output, error);
     while (copied && size > 0) {
-        ssize_t count = pread(source->descriptor, block, MIN(size, COPY_BLOCK_SIZE - to % COPY_BLOCK_SIZE), from);
+        ssize_t count = pread(source->descriptor, block,
+                              MIN(size, COPY_BLOCK_SIZE - to % COPY_BLOCK_SIZE), from);
         copied = count > 0 ? output_write_at(output, to, block, (size_t)count, error)
-                           : error_set(error, "%s: %s", source->path, count < 0 ? strerror(errno) : "the file has shrunk since it was opened");
+                           : error_set(error, "%s: %s", source->path,
+                                       count < 0 ? strerror(errno)
+                                                 : "the file has shrunk since it was opened");
         from += count;
         to += (size_t)count;
         size -= (size_t)count;
@@ -120,7 +124,8 @@ bool output_copy_at(const Output *output, size_t offset, const MappedFile *sourc
                     const void *bytes, size_t size, Error *error) {
     off_t from = (const uint8_t *)bytes - source->bytes, to = (off_t)offset;
     while (size > 0 && (from - to) % OUTPUT_PAGE_SIZE == 0) {
-        ssize_t copied = copy_file_range(source->descriptor, &from, output->descriptor, &to, size, 0);
+        ssize_t copied =
+            copy_file_range(source->descriptor, &from, output->descriptor, &to, size, 0);
         if (copied <= 0)
             break;
         size -= (size_t)copied;

@@ -11,7 +11,7 @@
 enum {
     LARGE_ALIGNMENT = 64,
     PAGE_ALIGNED_SIZE = 1 << 18, /* bytes from which a constant starts a page */
-    PIECE_ELEMENTS = 1 << 22, /* between two progress reports */
+    PIECE_ELEMENTS = 1 << 22,    /* between two progress reports */
     BLOCK_ELEMENTS = 1 << 16, /* converted at once; they stay in the cache until they are written */
 };
 
@@ -77,7 +77,8 @@ static size_t place_large(Weights *weights, const Constant *constant, ElementTyp
     if (*known)
         return *(size_t *)*known;
     size_t size = element_size(type, constant->count);
-    size_t offset = round_up(weights->size, size < PAGE_ALIGNED_SIZE ? LARGE_ALIGNMENT : OUTPUT_PAGE_SIZE);
+    size_t offset =
+        round_up(weights->size, size < PAGE_ALIGNED_SIZE ? LARGE_ALIGNMENT : OUTPUT_PAGE_SIZE);
     bool divides = constant->bytes && constant->stored == constant->count;
     size_t step = divides ? PIECE_ELEMENTS : constant->count;
     for (size_t first = 0; first < constant->count; first += step)

@@ -131,7 +131,9 @@ static void compare_inputs(Differ *differ, const Node *before, const Node *after
 
 /* A name that is the same for two partners. */
 static const char *common_name(Differ *differ, Side side, const Node *node) {
-    const Node *first = side == AFTER ? partner(differ, AFTER, node) : node;
+    if (side == BEFORE)
+        return node->name;
+    const Node *first = partner(differ, AFTER, node);
     return first ? first->name : arena_format(&differ->diff->arena, "%s (new)", node->name);
 }
 

@@ -61,7 +61,7 @@ void diff_print(Text *text, const Diff *diff) {
             print_place(text, node->graph);
         shown_owner = owner_rows[depth];
         text_append(text, signs[row->kind]);
-        if (row->kind == DIFF_CHANGED)
+        if (row->before && row->after)
             print_changed(text, row);
         else
             text_graph_print_node(text, node);

@@ -272,10 +272,11 @@ static bool rewrite_the_rest(const Replayer *replayer, Task *first) {
 
 static void carry_over(const Replayer *replayer) {
     for (const Task *task = replayer->tasks; task < replayer->end; task++) {
-        if (task->action > REWIRE)
+        Node *node = current_node(replayer, task);
+        if (!node || task->action > REWIRE)
             continue;
         const Node *source = task->row->after;
-        Node *node = replayer->replay->of_after[source->id] = current_node(replayer, task);
+        replayer->replay->of_after[source->id] = node;
         for (int port = 0; port < MIN(node->output_count, source->output_count); port++)
             transplant_facts(node->outputs[port], source->outputs[port]);
     }

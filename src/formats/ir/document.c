@@ -255,37 +255,36 @@ static void add_net_info(Reading *reading, Frame *frame, const char *tag) {
 
 /* The commonest come first. Any other element is skipped, with all that it holds. */
 static const struct {
-    Place parent;
+    Place parent, place;
     const char *tag;
-    Place place;
     void (*start)(Reading *reading, Frame *frame, int variant);
     int variant;
 } elements[] = {
-    {IN_OUTPUT_PORT, "dim", IN_DIM, start_dim},
-    {IN_INPUTS, "port", IN_OTHER, start_port, false},
-    {IN_OUTPUTS, "port", IN_OUTPUT_PORT, start_port, true},
-    {IN_EDGES, "edge", IN_OTHER, start_edge},
-    {IN_LAYERS, "layer", IN_LAYER, start_layer},
-    {IN_LAYER, "data", IN_OTHER, start_data},
-    {IN_LAYER, "input", IN_INPUTS},
-    {IN_LAYER, "output", IN_OUTPUTS},
-    {IN_LAYER, "rt_info", IN_RUNTIME_INFO, start_runtime_info, false},
-    {IN_OUTPUT_PORT, "rt_info", IN_RUNTIME_INFO, start_runtime_info, true},
-    {IN_RUNTIME_INFO, "attribute", IN_OTHER, start_entry},
-    {IN_LAYER, "body", IN_GRAPH, start_body, 0},
-    {IN_LAYER, "then_body", IN_GRAPH, start_body, 1},
-    {IN_LAYER, "else_body", IN_GRAPH, start_body, 2},
-    {IN_LAYER, "port_map", IN_PORT_MAP, choose_body, 0},
-    {IN_LAYER, "then_port_map", IN_PORT_MAP, choose_body, 1},
-    {IN_LAYER, "else_port_map", IN_PORT_MAP, choose_body, 2},
-    {IN_LAYER, "back_edges", IN_BACK_EDGES, choose_body, 0},
-    {IN_PORT_MAP, "input", IN_OTHER, start_link, false},
-    {IN_PORT_MAP, "output", IN_OTHER, start_link, true},
-    {IN_BACK_EDGES, "edge", IN_OTHER, start_entry},
-    {IN_GRAPH, "layers", IN_LAYERS},
-    {IN_GRAPH, "edges", IN_EDGES},
-    {IN_GRAPH, "rt_info", IN_NET_INFO},
-    {IN_DOCUMENT, "net", IN_GRAPH, start_net},
+    {IN_OUTPUT_PORT, IN_DIM, "dim", start_dim},
+    {IN_INPUTS, IN_OTHER, "port", start_port, false},
+    {IN_OUTPUTS, IN_OUTPUT_PORT, "port", start_port, true},
+    {IN_EDGES, IN_OTHER, "edge", start_edge},
+    {IN_LAYERS, IN_LAYER, "layer", start_layer},
+    {IN_LAYER, IN_OTHER, "data", start_data},
+    {IN_LAYER, IN_INPUTS, "input"},
+    {IN_LAYER, IN_OUTPUTS, "output"},
+    {IN_LAYER, IN_RUNTIME_INFO, "rt_info", start_runtime_info, false},
+    {IN_OUTPUT_PORT, IN_RUNTIME_INFO, "rt_info", start_runtime_info, true},
+    {IN_RUNTIME_INFO, IN_OTHER, "attribute", start_entry},
+    {IN_LAYER, IN_GRAPH, "body", start_body, 0},
+    {IN_LAYER, IN_GRAPH, "then_body", start_body, 1},
+    {IN_LAYER, IN_GRAPH, "else_body", start_body, 2},
+    {IN_LAYER, IN_PORT_MAP, "port_map", choose_body, 0},
+    {IN_LAYER, IN_PORT_MAP, "then_port_map", choose_body, 1},
+    {IN_LAYER, IN_PORT_MAP, "else_port_map", choose_body, 2},
+    {IN_LAYER, IN_BACK_EDGES, "back_edges", choose_body, 0},
+    {IN_PORT_MAP, IN_OTHER, "input", start_link, false},
+    {IN_PORT_MAP, IN_OTHER, "output", start_link, true},
+    {IN_BACK_EDGES, IN_OTHER, "edge", start_entry},
+    {IN_GRAPH, IN_LAYERS, "layers"},
+    {IN_GRAPH, IN_EDGES, "edges"},
+    {IN_GRAPH, IN_NET_INFO, "rt_info"},
+    {IN_DOCUMENT, IN_GRAPH, "net", start_net},
 };
 
 static void enter_element(Reading *reading, const char *tag) {

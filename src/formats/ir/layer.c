@@ -220,14 +220,12 @@ static Node *add_parameter(IrReader *reader, const LayerSite *site, Remarks *rem
 
 static const char *name_output(IrReader *reader, const LayerSite *site, Remarks *remarks) {
     const Tensor *tensor = site->inputs[0];
-    const IrLayer *producer = site->first_producer;
-    const IrPort *port = producer->outputs.first;
-    for (int i = 0; i < tensor->port; i++)
-        port = port->next;
     Arena *scratch = &reader->document.arena;
-    const char *list = site->layer->output_names ? site->layer->output_names : port->names;
+    const char *list = site->layer->output_names ? site->layer->output_names : site->first_source->names;
+    /* Where an older file has several Results on one port, the first gets its names. */
+    site->first_source->names = NULL;
     const char *legacy_name =
-        producer->outputs.count > 1
+        tensor->port > 0 || site->first_source->next
             ? arena_format(scratch, "%s.%d", tensor->producer->name, tensor->port)
             : tensor->producer->name;
     return choose_name(reader, tensor_names_split(scratch, list ? list : ""), legacy_name, remarks);

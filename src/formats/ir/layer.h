@@ -16,7 +16,7 @@ typedef struct LayerSite {
     const IrLayer *layer;
     Graph *graph;
     Tensor **inputs;
-    const IrLayer *first_producer; /* of input 0, or NULL */
+    IrPort *first_source; /* the port that input 0 reads, or NULL */
     const Body *bodies;
     int body_count;
 } LayerSite;

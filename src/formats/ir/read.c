@@ -18,22 +18,42 @@ typedef struct Source {
 struct Slot {
     const IrLayer *layer;
     Source *sources;   /* one for each input */
-    int64_t *port_ids; /* of its inputs, then of its outputs */
+    IrPort **ports; /* its inputs, then its outputs */
     int next_input;
     bool is_open;
     Node *node;
 };
 
+typedef struct PortKey {
+    IrPort **side; /* the first of a layer's inputs, or of its outputs */
+    int64_t id;
+} PortKey;
+
 typedef struct Slots {
     Slot *items;
     size_t count;
     Map by_id;
+    Map odd_ports; /* by PortKey, the place of each port whose id does not count up */
 } Slots;
 
 static bool read_graph(IrReader *reader, const IrGraph *source, Graph *graph, Slots *slots);
 
 static const char *name_of(const Slot *slot) {
     return slot->layer->name ? slot->layer->name : slot->layer->type;
+}
+
+static uint64_t usual_place(IrPort *const *side, int64_t id) {
+    return (uint64_t)id - (uint64_t)side[0]->id;
+}
+
+static void index_ports(Arena *scratch, const IrPorts *ports, IrPort **side, Slots *slots) {
+    uint64_t place = 0;
+    for (IrPort *port = ports->first; port; port = port->next, place++) {
+        side[place] = port;
+        if (usual_place(side, port->id) != place)
+            *map_slot_bytes(&slots->odd_ports, arena_copy(scratch, &(PortKey){side, port->id}, sizeof(PortKey)),
+                            sizeof(PortKey)) = &side[place];
+    }
 }
 
 static bool index_layers(IrReader *reader, const IrGraph *source, Slots *slots) {
@@ -44,12 +64,9 @@ static bool index_layers(IrReader *reader, const IrGraph *source, Slots *slots) 
         Slot *slot = &slots->items[slots->count++];
         slot->layer = layer;
         slot->sources = ARENA_NEW(scratch, Source, (size_t)layer->inputs.count);
-        int64_t *id = slot->port_ids =
-            ARENA_NEW(scratch, int64_t, (size_t)(layer->inputs.count + layer->outputs.count));
-        for (const IrPort *port = layer->inputs.first; port; port = port->next)
-            *id++ = port->id;
-        for (const IrPort *port = layer->outputs.first; port; port = port->next)
-            *id++ = port->id;
+        slot->ports = ARENA_NEW(scratch, IrPort *, (size_t)(layer->inputs.count + layer->outputs.count));
+        index_ports(scratch, &layer->inputs, slot->ports, slots);
+        index_ports(scratch, &layer->outputs, slot->ports + layer->inputs.count, slots);
         void **known = map_slot_number(&slots->by_id, (uint64_t)layer->id);
         if (*known)
             return error_set(reader->error, "two layers have the id %lld", (long long)layer->id);
@@ -58,15 +75,14 @@ static bool index_layers(IrReader *reader, const IrGraph *source, Slots *slots) 
     return true;
 }
 
-/* Ids nearly always count up, which spares a wide layer the search. */
-static int find_port(const int64_t *ids, int count, int64_t id) {
-    uint64_t guess = count > 0 ? (uint64_t)id - (uint64_t)ids[0] : 0;
-    if (guess < (uint64_t)count && ids[guess] == id)
-        return (int)guess;
-    for (int port = 0; port < count; port++)
-        if (ids[port] == id)
-            return port;
-    return -1;
+static int find_port(const Slots *slots, IrPort **side, int count, int64_t id) {
+    if (count == 0)
+        return -1;
+    uint64_t place = usual_place(side, id);
+    if (place < (uint64_t)count && side[place]->id == id)
+        return (int)place;
+    IrPort **found = map_get_bytes(&slots->odd_ports, &(PortKey){side, id}, sizeof(PortKey));
+    return found ? (int)(found - side) : -1;
 }
 
 static bool connect_edge(const IrReader *reader, const IrEdge *edge, const Slots *slots) {
@@ -75,9 +91,9 @@ static bool connect_edge(const IrReader *reader, const IrEdge *edge, const Slots
     if (!from || !to)
         return error_set(reader->error, "an edge names the layer id %lld, which no layer has",
                          (long long)(from ? edge->to_layer : edge->from_layer));
-    int output = find_port(from->port_ids + from->layer->inputs.count, from->layer->outputs.count,
+    int output = find_port(slots, from->ports + from->layer->inputs.count, from->layer->outputs.count,
                            edge->from_port);
-    int input = find_port(to->port_ids, to->layer->inputs.count, edge->to_port);
+    int input = find_port(slots, to->ports, to->layer->inputs.count, edge->to_port);
     if (output < 0 || input < 0)
         return error_set(reader->error, "the edge from %s to %s names a port that is not there",
                          name_of(from), name_of(to));
@@ -192,8 +208,10 @@ static bool make_node(IrReader *reader, Graph *graph, Slot *slot) {
                       ARENA_NEW(&reader->document.arena, Tensor *, (size_t)layer->inputs.count)};
     for (int port = 0; port < layer->inputs.count; port++)
         site.inputs[port] = slot->sources[port].slot->node->outputs[slot->sources[port].port];
-    if (layer->inputs.count > 0)
-        site.first_producer = slot->sources[0].slot->layer;
+    if (layer->inputs.count > 0) {
+        const Slot *producer = slot->sources[0].slot;
+        site.first_source = producer->ports[producer->layer->inputs.count + slot->sources[0].port];
+    }
     if (!layer->bodies || read_bodies(reader, &site))
         slot->node = layer_read(reader, &site);
     return slot->node || error_add_context(reader->error, "layer %s", name_of(slot));
@@ -230,6 +248,7 @@ static bool read_graph(IrReader *reader, const IrGraph *source, Graph *graph, Sl
     bool is_read = index_layers(reader, source, slots);
     for (const IrEdge *edge = source->edges; is_read && edge; edge = edge->next)
         is_read = connect_edge(reader, edge, slots);
+    map_free(&slots->odd_ports);
     /* Parameters go first, since their order in the file is that of the model's inputs. */
     SlotStack stack = {0};
     for (int round = 0; round < 2; round++)
