@@ -2,6 +2,7 @@
 
 #include "src/inspect/dump_list.h"
 #include "src/inspect/replay.h"
+#include "src/ops/ops.h"
 
 enum {
     MAX_COMPARED_WEIGHTS = 1 << 20 /* bytes */
@@ -49,7 +50,7 @@ static bool dumps_agree(Arena *arena, const Dump *a, const Dump *b) {
 /* Two readings of one file number their nodes alike. */
 static bool begin(Loader *loader, const Dump *dump, Error *error) {
     Session *session = loader->session;
-    Model *model = session->model = dump_read(dump, session->pipeline->families, error);
+    Model *model = session->model = dump_read(dump, op_families, error);
     if (!model)
         return false;
     model->path = session->setup.path;
@@ -80,7 +81,7 @@ static bool advance(Loader *loader, Model *next, Error *error) {
 static bool take_in(Loader *loader, const Dump *dump, Pass *pass, Error *error) {
     if (loader->last_read && dumps_agree(&loader->session->arena, loader->last_read, dump))
         return true;
-    Model *next = dump_read(dump, loader->session->pipeline->families, error);
+    Model *next = dump_read(dump, op_families, error);
     if (!next) {
         pass->summary =
             arena_format(&loader->session->arena, "%s; its dump cannot be read", pass->summary);
@@ -156,7 +157,7 @@ bool dumps_load(Session *session, const Progress *progress, Error *error) {
                          session->setup.path);
     DumpList dumps = dump_list_find(&session->arena, session->setup.path);
     size_t found = dumps.count;
-    dump_list_keep_main(&dumps, session->pipeline->families);
+    dump_list_keep_main(&dumps, op_families);
     Loader loader = {session, .first_fault = {"the folder holds no dumps"}};
     bool succeeded = load_each(&loader, &dumps, progress, error);
     if (succeeded && found > dumps.count)
