@@ -8,7 +8,7 @@ void data_free(Data *data) {
     LIST_FREE(data);
 }
 
-static const Tensor *end_tensor(const Node *end) {
+const Tensor *end_tensor(const Node *end) {
     return end->output_count ? end->outputs[0] : node_input(end, 0);
 }
 
@@ -23,7 +23,7 @@ const Datum *data_find(const Data *data, const char *name) {
     return NULL;
 }
 
-static const Node *find_end(const NodeList *ends, const char *name) {
+const Node *end_find(const NodeList *ends, const char *name) {
     const Node *found = NULL;
     for (size_t i = 0; i < ends->count; i++) {
         const char *own = end_name(ends->items[i]);
@@ -53,7 +53,7 @@ bool data_bind(const Data *given, const NodeList *ends, const char *role, Data *
                Error *error) {
     for (size_t i = 0; given && i < given->count; i++) {
         const Datum *datum = &given->items[i];
-        const Node *end = find_end(ends, datum->name);
+        const Node *end = end_find(ends, datum->name);
         if (!end)
             return refuse_name(ends, role, datum->name, error);
         if (data_find(bound, end_name(end)))

@@ -15,8 +15,11 @@ typedef LIST(Datum) Data;
 void data_free(Data *data);
 /* Of a Parameter or a Result of the main graph. */
 const char *end_name(const Node *end);
+const Tensor *end_tensor(const Node *end);
+/* "x" also finds "x:0". NULL if there is none. */
+const Node *end_find(const NodeList *ends, const char *name);
 /* Makes each of `given` go by the name of one of `ends`, and have its type where NumPy lacks that.
- * "x" serves for "x:0". `role` is "input" or "output", for the error. The caller frees `bound`,
+ * `role` is "input" or "output", for the error. The caller frees `bound`,
  * which borrows from `given`. */
 bool data_bind(const Data *given, const NodeList *ends, const char *role, Data *bound,
                Error *error);

@@ -3,7 +3,7 @@
 
 #include "src/inspect/region.h"
 #include "src/inspect/store.h"
-#include "src/inspect/verify.h"
+#include "src/inspect/verdict.h"
 #include "src/ops/evaluator.h"
 
 typedef struct Bench {

@@ -1,7 +1,5 @@
 #include "src/inspect/verify.h"
 
-#include <math.h>
-
 #include "src/inspect/probes.h"
 #include "src/inspect/trial.h"
 #include "src/inspect/unsupported.h"
@@ -148,22 +146,6 @@ static bool check_rewrites(Model *model, const VerifyOptions *options, const Pro
     return succeeded;
 }
 
-Verdict verify_output(const Array *expected, const Array *found, double relative,
-                      const Array *noise, Arena *arena) {
-    Tolerance tolerance = {relative > 0 ? relative
-                                        : fmax(OUTPUT_TOLERANCE, type_tolerance(expected->type)),
-                           fmax(1e-6, type_least_scale(expected->type)), .noise = noise};
-    Verdict verdict = {JUDGED_SAME, .deviation = compare_arrays(expected, found, &tolerance)};
-    if (verdict.deviation.differs) {
-        Text text = {0};
-        deviation_print(&text, &verdict.deviation, expected, found);
-        verdict.judgement = JUDGED_DIFFERENT;
-        verdict.reason = text_finish(&text, arena);
-        verdict.values = "the model's inputs";
-    }
-    return verdict;
-}
-
 typedef struct Disturber {
     int disturbance;
     Random random;
@@ -200,25 +182,6 @@ static bool measure_output_noise(Model *model, const Progress *progress,
     return true;
 }
 
-/* Returns whether any differs. `noise` is NULL, or has an array for each of `expected`. */
-static bool judge_outputs(const Data *expected, const Data *found, double tolerance,
-                          const Array *noise, Arena *arena, OutputVerdicts *verdicts) {
-    bool differs = false;
-    verdicts->count = 0;
-    for (size_t i = 0; i < expected->count; i++) {
-        const Datum *wanted = &expected->items[i];
-        bool is_in_place = i < found->count && string_equal(found->items[i].name, wanted->name);
-        const Datum *got = is_in_place ? &found->items[i] : data_find(found, wanted->name);
-        Verdict verdict = {JUDGED_DIFFERENT, "missing", .deviation = {true, true}};
-        if (got)
-            verdict = verify_output(&wanted->array, &got->array, tolerance,
-                                    noise ? &noise[i] : NULL, arena);
-        LIST_PUSH(verdicts, (OutputVerdict){wanted->name, verdict});
-        differs |= verdict.judgement == JUDGED_DIFFERENT;
-    }
-    return differs;
-}
-
 static bool check_outputs(Model *model, const VerifyOptions *options, const Data *expected,
                           const Progress *progress, Verification *verification, Error *error) {
     const Data *first = &verification->run.outputs;
@@ -234,8 +197,8 @@ static bool check_outputs(Model *model, const VerifyOptions *options, const Data
     }
     bool succeeded = true;
     judge_outputs(expected, &last, options->tolerance, NULL, arena, &verification->expectations);
-    if (judge_outputs(first, &last, options->tolerance, NULL, arena, &verification->outputs) &&
-        !verification->first_failure) {
+    judge_outputs(first, &last, options->tolerance, NULL, arena, &verification->outputs);
+    if (!outputs_agree(&verification->outputs) && !verification->first_failure) {
         Array *noise = memory_allocate(first->count, sizeof *noise);
         succeeded = measure_output_noise(model, progress, verification, noise, error);
         judge_outputs(first, &last, options->tolerance, noise, arena, &verification->outputs);
@@ -281,16 +244,9 @@ void verification_free(Verification *verification) {
     *verification = (Verification){0};
 }
 
-static bool all_agree(const OutputVerdicts *verdicts) {
-    for (size_t i = 0; i < verdicts->count; i++)
-        if (verdicts->items[i].verdict.judgement == JUDGED_DIFFERENT)
-            return false;
-    return true;
-}
-
 bool verification_holds(const Verification *verification) {
-    return !verification->first_failure && all_agree(&verification->outputs) &&
-           all_agree(&verification->expectations);
+    return !verification->first_failure && outputs_agree(&verification->outputs) &&
+           outputs_agree(&verification->expectations);
 }
 
 Judgement verification_judge_steps(const Verification *verification, size_t from_step,

@@ -2,35 +2,9 @@
  * added, and then the last graph against the first that can run. */
 #pragma once
 
-#include "src/inspect/compare.h"
 #include "src/inspect/run.h"
 #include "src/inspect/session.h"
-
-/* For whole models: the error allowed, as a fraction of an output's largest magnitude. */
-#define OUTPUT_TOLERANCE 1e-4
-
-typedef enum Judgement {
-    JUDGED_NOT,
-    JUDGED_SAME,
-    JUDGED_DIFFERENT,
-} Judgement;
-
-typedef struct Verdict {
-    Judgement judgement;
-    const char *reason;   /* why it was not checked, or how it differs; NULL if it is the same */
-    const char *values;   /* on which it first differs: "the model's inputs", "tiny values" */
-    const Tensor *tensor; /* that differs; may be NULL */
-    Deviation deviation;  /* the largest errors over all the values tried */
-    int probe_count;
-} Verdict;
-
-/* Of one model output. */
-typedef struct OutputVerdict {
-    const char *name;
-    Verdict verdict;
-} OutputVerdict;
-
-typedef LIST(OutputVerdict) OutputVerdicts;
+#include "src/inspect/verdict.h"
 
 /* All zeros is the default. */
 typedef struct VerifyOptions {
@@ -74,7 +48,3 @@ const Statistics *verification_statistics(const Verification *verification, cons
  * on every probe. The verdict's words go into `arena`. Leaves the history where it was. */
 bool verify_step(Model *model, size_t step, const Progress *progress, Arena *arena,
                  Verdict *verdict, Error *error);
-
-/* How a whole model's output compares. `relative` may be 0, as in the options; `noise` NULL. */
-Verdict verify_output(const Array *expected, const Array *found, double relative,
-                      const Array *noise, Arena *arena);

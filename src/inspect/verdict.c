@@ -1,0 +1,44 @@
+#include "src/inspect/verdict.h"
+
+#include <math.h>
+
+#include "src/inspect/probes.h"
+
+Verdict judge_output(const Array *expected, const Array *found, double relative, const Array *noise,
+                     Arena *arena) {
+    Tolerance tolerance = {relative > 0 ? relative
+                                        : fmax(OUTPUT_TOLERANCE, type_tolerance(expected->type)),
+                           fmax(1e-6, type_least_scale(expected->type)), .noise = noise};
+    Verdict verdict = {JUDGED_SAME, .deviation = compare_arrays(expected, found, &tolerance)};
+    if (verdict.deviation.differs) {
+        Text text = {0};
+        deviation_print(&text, &verdict.deviation, expected, found);
+        verdict.judgement = JUDGED_DIFFERENT;
+        verdict.reason = text_finish(&text, arena);
+        verdict.values = "the model's inputs";
+    }
+    return verdict;
+}
+
+void judge_outputs(const Data *expected, const Data *found, double relative, const Array *noise,
+                   Arena *arena, OutputVerdicts *verdicts) {
+
+    verdicts->count = 0;
+    for (size_t i = 0; i < expected->count; i++) {
+        const Datum *wanted = &expected->items[i];
+        bool is_in_place = i < found->count && string_equal(found->items[i].name, wanted->name);
+        const Datum *got = is_in_place ? &found->items[i] : data_find(found, wanted->name);
+        Verdict verdict = {JUDGED_DIFFERENT, "missing", .deviation = {true, true}};
+        if (got)
+            verdict = judge_output(&wanted->array, &got->array, relative, noise ? &noise[i] : NULL,
+                                   arena);
+        LIST_PUSH(verdicts, (OutputVerdict){wanted->name, verdict});
+    }
+}
+
+bool outputs_agree(const OutputVerdicts *verdicts) {
+    for (size_t i = 0; i < verdicts->count; i++)
+        if (verdicts->items[i].verdict.judgement == JUDGED_DIFFERENT)
+            return false;
+    return true;
+}
