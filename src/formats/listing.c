@@ -4,8 +4,12 @@
 
 #include "src/formats/remarks.h"
 
-/* A compressed constant is listed where it would be as one Const. */
+/* The nodes that the IR writer adds by itself are listed where it puts them. */
 static bool waits_for_reader(const Node *node) {
+    if (node_is(node, "Identity")) {
+        const Node *reader = tensor_only_reader(node->outputs[0]);
+        return reader && node_is_model_output(reader);
+    }
     return (node_is_const(node) ||
             (node_is_decompression(node) && node_is_const(node_producer(node, 0)))) &&
            node_is_read(node);

@@ -42,5 +42,6 @@ static inline Strings node_remark_list(const Node *node, const char *name) {
 
 /* A Convert that widens a stored constant as the model loads. */
 static inline bool node_is_decompression(const Node *node) {
-    return node_is(node, "Convert") && node_remark_list(node, REMARK_LAYER_INFO "decompression").count > 0;
+    return node_is(node, "Convert") &&
+           node_remark_list(node, REMARK_LAYER_INFO "decompression").count > 0;
 }

@@ -51,17 +51,20 @@ static void ends_keep_their_names_and_order(void **state) {
                                "a = Parameter() : f32[2]\n"
                                "second = Result(sum)\n"
                                "first = Result(sum)\n"
-                               "a = Result(a)\n"
-                               "copy = Result(a)\n",
+                               "copy = Result(a)\n"
+                               "a = Result(a)\n",
                                (WriteOptions){0});
     assert_contains(xml, "names=\"b\\,1\"");
-    assert_contains(xml, "names=\"sum,second,first\"");
-    assert_contains(xml, "names=\"a,copy\"");
+    assert_contains(xml, "names=\"sum,second\"");
     assert_null(strstr(xml, " names=\"second\""));
     const char *read = scratch_print(*state, scratch_open(*state, "a.xml"));
     assert_contains(read, "b = Parameter() : f32[2] as `b,1`\na = Parameter() : f32[2]\n");
-    assert_contains(read,
-                    "second = Result(sum)\nfirst = Result(sum)\na = Result(a)\ncopy = Result(a)\n");
+    assert_contains(read, "second = Result(sum)\n"
+                          "first/Identity = Identity(sum) : f32[2]\n"
+                          "first = Result(first/Identity)\n"
+                          "copy/Identity = Identity(a) : f32[2]\n"
+                          "copy = Result(copy/Identity)\n"
+                          "a = Result(a)\n");
 }
 
 static void names_stay_text(void **state) {

@@ -221,7 +221,8 @@ static Node *add_parameter(IrReader *reader, const LayerSite *site, Remarks *rem
 static const char *name_output(IrReader *reader, const LayerSite *site, Remarks *remarks) {
     const Tensor *tensor = site->inputs[0];
     Arena *scratch = &reader->document.arena;
-    const char *list = site->layer->output_names ? site->layer->output_names : site->first_source->names;
+    const char *list =
+        site->layer->output_names ? site->layer->output_names : site->first_source->names;
     /* Where an older file has several Results on one port, the first gets its names. */
     site->first_source->names = NULL;
     const char *legacy_name =

@@ -17,8 +17,8 @@ typedef struct Source {
 /* A layer on its way to being a node. */
 struct Slot {
     const IrLayer *layer;
-    Source *sources;   /* one for each input */
-    IrPort **ports; /* its inputs, then its outputs */
+    Source *sources; /* one for each input */
+    IrPort **ports;  /* its inputs, then its outputs */
     int next_input;
     bool is_open;
     Node *node;
@@ -51,7 +51,8 @@ static void index_ports(Arena *scratch, const IrPorts *ports, IrPort **side, Slo
     for (IrPort *port = ports->first; port; port = port->next, place++) {
         side[place] = port;
         if (usual_place(side, port->id) != place)
-            *map_slot_bytes(&slots->odd_ports, arena_copy(scratch, &(PortKey){side, port->id}, sizeof(PortKey)),
+            *map_slot_bytes(&slots->odd_ports,
+                            arena_copy(scratch, &(PortKey){side, port->id}, sizeof(PortKey)),
                             sizeof(PortKey)) = &side[place];
     }
 }
@@ -64,7 +65,8 @@ static bool index_layers(IrReader *reader, const IrGraph *source, Slots *slots) 
         Slot *slot = &slots->items[slots->count++];
         slot->layer = layer;
         slot->sources = ARENA_NEW(scratch, Source, (size_t)layer->inputs.count);
-        slot->ports = ARENA_NEW(scratch, IrPort *, (size_t)(layer->inputs.count + layer->outputs.count));
+        slot->ports =
+            ARENA_NEW(scratch, IrPort *, (size_t)(layer->inputs.count + layer->outputs.count));
         index_ports(scratch, &layer->inputs, slot->ports, slots);
         index_ports(scratch, &layer->outputs, slot->ports + layer->inputs.count, slots);
         void **known = map_slot_number(&slots->by_id, (uint64_t)layer->id);
@@ -91,8 +93,8 @@ static bool connect_edge(const IrReader *reader, const IrEdge *edge, const Slots
     if (!from || !to)
         return error_set(reader->error, "an edge names the layer id %lld, which no layer has",
                          (long long)(from ? edge->to_layer : edge->from_layer));
-    int output = find_port(slots, from->ports + from->layer->inputs.count, from->layer->outputs.count,
-                           edge->from_port);
+    int output = find_port(slots, from->ports + from->layer->inputs.count,
+                           from->layer->outputs.count, edge->from_port);
     int input = find_port(slots, to->ports, to->layer->inputs.count, edge->to_port);
     if (output < 0 || input < 0)
         return error_set(reader->error, "the edge from %s to %s names a port that is not there",

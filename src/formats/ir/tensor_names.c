@@ -32,7 +32,8 @@ typedef struct Naming {
     Text *lists;     /* of the tensors at the model's ends, by id */
 } Naming;
 
-/* Gives the tensor at an end of the model that end's names, and returns their list. */
+/* Takes the names of an end of the model and returns their list. `tensor` gets them, unless NULL.
+ */
 static const char *name_end(Naming *naming, const Node *end, const char *own_name,
                             const Tensor *tensor) {
     Strings further = node_remark_list(end, REMARK_NAMES);
@@ -41,11 +42,33 @@ static const char *name_end(Naming *naming, const Node *end, const char *own_nam
         const char *name = escape(naming->arena, i == 0 ? own_name : further.items[i - 1]);
         void **holder = map_slot(&naming->last_holder, name);
         append_name(&list, name);
-        if (*holder != tensor)
+        if (tensor && *holder != tensor)
             append_name(&naming->lists[tensor->id], name);
-        *holder = (void *)tensor;
+        *holder = tensor ? (void *)tensor : (void *)end;
     }
     return text_finish(&list, naming->arena);
+}
+
+static const char *name_of_input(const Node *parameter) {
+    return parameter->outputs[0]->name ? parameter->outputs[0]->name : parameter->name;
+}
+
+void tensor_names_find_shared(const Model *model, bool *is_shared) {
+    NodeList results = {0};
+    Map outputs = {0};
+    graph_list_results(model->graph, &results);
+    for (size_t i = 0; i < results.count; i++) {
+        Node *result = results.items[i];
+        const Tensor *tensor = node_input(result, 0);
+        void **taker = map_slot_number(&outputs, tensor->id);
+        is_shared[result->id] =
+            *taker || (node_is(tensor->producer, "Parameter") &&
+                       !string_equal(name_of_input(tensor->producer), result->name));
+        if (!is_shared[result->id])
+            *taker = result;
+    }
+    LIST_FREE(&results);
+    map_free(&outputs);
 }
 
 static const char *name_tensor(Naming *naming, const Tensor *tensor) {
@@ -62,7 +85,8 @@ static const char *name_tensor(Naming *naming, const Tensor *tensor) {
     return own ? arena_format(naming->arena, "%s,%s", own, of_ends) : of_ends;
 }
 
-TensorNames tensor_names_choose(const Model *model, const NodeList *nodes, Arena *arena) {
+TensorNames tensor_names_choose(const Model *model, const NodeList *nodes, const bool *is_shared,
+                                Arena *arena) {
     TensorNames names = {ARENA_NEW(arena, const char *, model->tensor_count),
                          ARENA_NEW(arena, const char *, model->node_count)};
     Naming naming = {arena, .lists = memory_allocate(model->tensor_count, sizeof(Text))};
@@ -72,10 +96,10 @@ TensorNames tensor_names_choose(const Model *model, const NodeList *nodes, Arena
     for (size_t i = 0; i < ends.count; i++) {
         const Node *end = ends.items[i];
         if (node_is(end, "Result"))
-            names.of_result[end->id] = name_end(&naming, end, end->name, node_input(end, 0));
+            names.of_result[end->id] =
+                name_end(&naming, end, end->name, is_shared[end->id] ? NULL : node_input(end, 0));
         else
-            name_end(&naming, end, end->outputs[0]->name ? end->outputs[0]->name : end->name,
-                     end->outputs[0]);
+            name_end(&naming, end, name_of_input(end), end->outputs[0]);
     }
     for (size_t i = 0; i < nodes->count; i++)
         for (int port = 0; port < nodes->items[i]->output_count; port++) {

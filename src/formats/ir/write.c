@@ -23,8 +23,9 @@ typedef struct IrWriter {
     Weights weights;
 
     NodeList *listings; /* by graph id */
-    /* By node id. A compressed Const is two layers, and has the id of the second, its Convert. */
-    bool *listed, *compressed;
+    /* By node id. A compressed Const and a shared Result are two layers each, and have the id of
+     * the second. */
+    bool *listed, *compressed, *shared;
     uint32_t *layer_ids;
     size_t *offsets;
     const char **layer_names;
@@ -144,12 +145,24 @@ static const char *derive_name(IrWriter *writer, const Node *node, const char *s
                                                          writer->layer_names[node->id], suffix));
 }
 
-static void write_f16_port(IrWriter *writer, const Node *node, const char *start, const char *end) {
-    line(writer, start);
+static void write_lone_port(IrWriter *writer, bool is_output, int id, ElementType type,
+                            const Shape *shape, const char *names) {
+    line(writer, is_output ? "<output" : "<input");
     enter(writer);
-    start_port(writer, 0, TYPE_F16, &node->outputs[0]->shape, NULL, false);
+    start_port(writer, id, type, shape, names, false);
     text_append(&writer->xml, "</port>");
-    leave(writer, end);
+    leave(writer, is_output ? "</output>" : "</input>");
+}
+
+static void write_identity_for(IrWriter *writer, const Node *result) {
+    const Tensor *tensor = node_input(result, 0);
+    start_layer(writer, writer->layer_ids[result->id] - 1, derive_name(writer, result, "/Identity"),
+                "Identity", "opset16");
+    enter(writer);
+    write_inputs(writer, result);
+    write_lone_port(writer, true, 1, tensor->type, &tensor->shape,
+                    writer->tensor_names.of_result[result->id]);
+    leave(writer, "</layer>");
 }
 
 static void write_compressed(IrWriter *writer, const Node *node) {
@@ -157,14 +170,14 @@ static void write_compressed(IrWriter *writer, const Node *node) {
     start_layer(writer, id - 1, derive_name(writer, node, "_compressed"), "Const", "opset1");
     enter(writer);
     write_tensor_data(writer, node, TYPE_F16);
-    write_f16_port(writer, node, "<output", "</output>");
+    write_lone_port(writer, true, 0, TYPE_F16, &node->outputs[0]->shape, NULL);
     leave(writer, "</layer>");
 
     start_layer(writer, id, writer->layer_names[node->id], "Convert", "opset1");
     enter(writer);
     line(writer, "<data destination_type=\"f32\"/>");
     line(writer, "<rt_info><attribute name=\"decompression\" version=\"0\"/></rt_info>");
-    write_f16_port(writer, node, "<input", "</input>");
+    write_lone_port(writer, false, 0, TYPE_F16, &node->outputs[0]->shape, NULL);
     write_outputs(writer, node, 1);
     leave(writer, "</layer>");
 }
@@ -254,6 +267,8 @@ static const char *opaque_version(IrWriter *writer, const Node *node) {
 
 static bool write_layer(IrWriter *writer, const Node *node, Error *error) {
     bool is_opaque = node_has_trait(node, OP_OPAQUE), is_output = node_is_model_output(node);
+    if (writer->shared[node->id])
+        write_identity_for(writer, node);
     start_layer(writer, writer->layer_ids[node->id],
                 is_output ? derive_name(writer, node, "/sink_port_0")
                           : writer->layer_names[node->id],
@@ -293,8 +308,10 @@ static void write_edges_to(IrWriter *writer, const Node *node) {
         const Node *producer = node_producer(node, port);
         int first_id = writer->compressed[producer->id] ? 1 : producer->input_count;
         write_edge(writer, writer->layer_ids[producer->id], first_id + node_input(node, port)->port,
-                   id, port);
+                   id - writer->shared[node->id], port);
     }
+    if (writer->shared[node->id])
+        write_edge(writer, id - 1, 1, id, 0);
 }
 
 static bool flush(IrWriter *writer, size_t least, Error *error) {
@@ -333,7 +350,8 @@ static bool write_xml(void *context, Error *error) {
     IrWriter *writer = context;
     const Model *model = writer->model;
     writer->layer_names = listing_name_nodes(model, &writer->names, tensor_names_clean);
-    writer->tensor_names = tensor_names_choose(model, &writer->nodes, &writer->arena);
+    writer->tensor_names =
+        tensor_names_choose(model, &writer->nodes, writer->shared, &writer->arena);
     text_append(&writer->xml, "<?xml version=\"1.0\"?>\n<net");
     markup_attribute(
         &writer->xml, "name",
@@ -370,7 +388,7 @@ static bool plan_graph(IrWriter *writer, const Graph *graph, Error *error) {
     uint32_t next_id = 0;
     for (size_t i = 0; i < nodes->count; i++) {
         const Node *node = nodes->items[i];
-        next_id += writer->compressed[node->id];
+        next_id += writer->compressed[node->id] || writer->shared[node->id];
         writer->layer_ids[node->id] = next_id++;
         if (!plan_node(writer, node, error))
             return error_add_context(error, "%s: node %s", writer->model->path, node->name);
@@ -387,10 +405,12 @@ bool ir_write(Export *job, Error *error) {
     writer.listings = ARENA_NEW(&writer.arena, NodeList, model->graphs.count);
     writer.listed = ARENA_NEW(&writer.arena, bool, model->node_count);
     writer.compressed = ARENA_NEW(&writer.arena, bool, model->node_count);
+    writer.shared = ARENA_NEW(&writer.arena, bool, model->node_count);
     writer.layer_ids = ARENA_NEW(&writer.arena, uint32_t, model->node_count);
     writer.offsets = ARENA_NEW(&writer.arena, size_t, model->node_count);
     xmlInitParser();
     graph_list_nodes(model->graph, &writer.nodes);
+    tensor_names_find_shared(model, writer.shared);
     compression_choose(model, &writer.nodes, job->options->compress_to_fp16, writer.compressed);
     bool written = plan_graph(&writer, model->graph, error) &&
                    weights_write(&writer.weights, &job->weights, (SideJob){write_xml, &writer},
