@@ -3,17 +3,20 @@
 
 #include "passes/front/onnx/families.h"
 
+/* OpenVINO also drops a box whose overlap equals the threshold, so it gets the next real above. */
 static void lower_suppression(Lower *lower) {
+    Tensor *overlap = BUILD(lower->edit, "Add(Multiply($0, $1), $2)",
+                            onnx_scalar_input(lower, 3, 0, TYPE_F32), 1 + FLT_EPSILON, FLT_MIN);
     lower_finish(lower, BUILD(lower->edit,
                               "NonMaxSuppression($0, $1, $2, $3, $4, box_encoding=$5, "
                               "sort_result_descending=false, output_type=i64)",
                               lower_input(lower, 0), lower_input(lower, 1),
-                              onnx_scalar_input(lower, 2, 0, TYPE_I64),
-                              onnx_scalar_input(lower, 3, 0, TYPE_F32),
+                              onnx_scalar_input(lower, 2, 0, TYPE_I64), overlap,
                               onnx_scalar_input(lower, 4, -FLT_MAX, TYPE_F32),
                               onnx_flag(lower, "center_point_box", false) ? "center" : "corner"));
 }
 
+/* In mode "max", ONNX takes the largest weighted corner, and OpenVINO the largest sample. */
 static void lower_region_align(Lower *lower) {
     const Node *node = lower->node;
     const char *alignment = "asymmetric";
@@ -22,14 +25,13 @@ static void lower_region_align(Lower *lower) {
             lower, "coordinate_transformation_mode",
             SPELLINGS({"half_pixel", "half_pixel_for_nn"}, {"output_half_pixel", "asymmetric"}));
     lower_finish(
-        lower,
-        BUILD(lower->edit,
-              "ROIAlign($0, $1, $2, pooled_h=$3, pooled_w=$4, sampling_ratio=$5, "
-              "spatial_scale=$6, mode=$7, aligned_mode=$8)",
-              lower_input(lower, 0), lower_input(lower, 1), lower_input(lower, 2),
-              node_integer(node, "output_height", 1), node_integer(node, "output_width", 1),
-              node_integer(node, "sampling_ratio", 0), node_real(node, "spatial_scale", 1),
-              onnx_choose(lower, "mode", SPELLINGS({"avg", "avg"}, {"max", "max"})), alignment));
+        lower, BUILD(lower->edit,
+                     "ROIAlign($0, $1, $2, pooled_h=$3, pooled_w=$4, sampling_ratio=$5, "
+                     "spatial_scale=$6, mode=$7, aligned_mode=$8)",
+                     lower_input(lower, 0), lower_input(lower, 1), lower_input(lower, 2),
+                     node_integer(node, "output_height", 1), node_integer(node, "output_width", 1),
+                     node_integer(node, "sampling_ratio", 0), node_real(node, "spatial_scale", 1),
+                     onnx_choose(lower, "mode", SPELLINGS({"avg", "avg"})), alignment));
 }
 
 static void lower_region_pool(Lower *lower) {

@@ -21,6 +21,7 @@ extern const Lowering onnx_reduction_lowerings[];
 extern const Lowering onnx_resampling_lowerings[];
 extern const Lowering onnx_reshaping_lowerings[];
 extern const Lowering onnx_rotary_lowerings[];
+extern const Lowering onnx_sequence_lowerings[];
 extern const Lowering onnx_signal_lowerings[];
 extern const Lowering onnx_slicing_lowerings[];
 

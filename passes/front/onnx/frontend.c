@@ -3,13 +3,17 @@
 #include "passes/front/onnx/families.h"
 
 static const Lowering *const families[] = {
-    onnx_elementwise_lowerings, onnx_activation_lowerings,    onnx_reduction_lowerings,
-    onnx_reshaping_lowerings,   onnx_slicing_lowerings,       onnx_indexing_lowerings,
-    onnx_generation_lowerings,  onnx_matrix_lowerings,        onnx_convolution_lowerings,
-    onnx_pooling_lowerings,     onnx_normalization_lowerings, onnx_resampling_lowerings,
-    onnx_detection_lowerings,   onnx_recurrent_lowerings,     onnx_quantization_lowerings,
-    onnx_control_lowerings,     onnx_attention_lowerings,     onnx_rotary_lowerings,
-    onnx_signal_lowerings,      onnx_loss_lowerings,          NULL,
+    onnx_elementwise_lowerings,   onnx_activation_lowerings,
+    onnx_reduction_lowerings,     onnx_reshaping_lowerings,
+    onnx_slicing_lowerings,       onnx_indexing_lowerings,
+    onnx_generation_lowerings,    onnx_matrix_lowerings,
+    onnx_convolution_lowerings,   onnx_pooling_lowerings,
+    onnx_normalization_lowerings, onnx_resampling_lowerings,
+    onnx_detection_lowerings,     onnx_recurrent_lowerings,
+    onnx_quantization_lowerings,  onnx_control_lowerings,
+    onnx_attention_lowerings,     onnx_rotary_lowerings,
+    onnx_signal_lowerings,        onnx_loss_lowerings,
+    onnx_sequence_lowerings,      NULL,
 };
 
 const Frontend onnx_frontend = {

@@ -57,6 +57,11 @@ static Tensor *diagonal_offsets(Edit *edit, Tensor *data) {
 
 static void lower_triangle(Lower *lower) {
     Tensor *data = lower_input(lower, 0);
+    /* The runtime crashes on an empty Select whose operands broadcast. */
+    if (shape_count(&data->shape) == 0) {
+        lower_finish(lower, lower_build(lower, "Identity($0)"));
+        return;
+    }
     const char *expression = onnx_flag(lower, "upper", true) ? "Select(GreaterEqual($1, $2), $0, 0)"
                                                              : "Select(LessEqual($1, $2), $0, 0)";
     lower_finish(lower, BUILD(lower->edit, expression, data, diagonal_offsets(lower->edit, data),

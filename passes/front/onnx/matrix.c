@@ -21,10 +21,21 @@ static void lower_fused_product(Lower *lower) {
     lower_finish(lower, multiply_matrices(lower));
 }
 
+/* The runtime does not allow every space that ONNX does. */
+static void lower_einsum(Lower *lower) {
+    Text equation = {0};
+    for (const char *at = node_string(lower->node, "equation", ""); *at; at++)
+        if (*at != ' ')
+            text_append_bytes(&equation, at, 1);
+    lower_finish(lower, BUILD(lower->edit, "Einsum($0, equation=$1)", node_inputs(lower->node),
+                              text_string(&equation)));
+    text_free(&equation);
+}
+
 const Lowering onnx_matrix_lowerings[] = {
     {"MatMul", "MatMul($0, $1)"},
     {"Gemm", NULL, "alpha beta transA transB broadcast", lower_gemm, .inputs = 2},
-    {"Einsum", "Einsum(inputs, equation=equation)", "equation"},
+    {"Einsum", NULL, "equation", lower_einsum, .inputs = 1},
     {"com.microsoft.FusedMatMul", NULL, "alpha transA transB transBatchA transBatchB",
      lower_fused_product, .inputs = 2},
     {0},

@@ -1,5 +1,6 @@
 /* Batch, instance, group, layer, root-mean-square and Lp normalisation. */
 #include <float.h>
+#include <math.h>
 
 #include "passes/front/onnx/families.h"
 
@@ -210,11 +211,19 @@ static void lower_unit_norm(Lower *lower) {
                               data->type == TYPE_F16 ? 0x1p-24 : FLT_MIN));
 }
 
-/* OpenVINO centres a window of even size otherwise than ONNX does. */
+/* OpenVINO centres a window of even size otherwise than ONNX does. Its runtime cuts the bias down
+ * to a whole number, so that is factored out. */
 static void lower_local_response(Lower *lower) {
-    if (node_integer(lower->node, "size", 0) % 2 != 1)
+    const Node *node = lower->node;
+    int64_t size = node_integer(node, "size", 0);
+    double bias = node_real(node, "bias", 1), beta = node_real(node, "beta", 0.75);
+    double factored = bias == trunc(bias) ? 1 : fabs(bias);
+    if (size % 2 != 1)
         onnx_refuse_attribute(lower, "size");
-    lower_finish(lower, lower_build(lower, lower->row->expression));
+    Tensor *result = BUILD(lower->edit, "LRN($0, [1], alpha=$1, beta=$2, bias=$3, size=$4)",
+                           lower_input(lower, 0), node_real(node, "alpha", 1e-4F) / factored, beta,
+                           bias / factored, size);
+    lower_finish(lower, onnx_scale(lower->edit, result, pow(factored, -beta)));
 }
 
 const Lowering onnx_normalization_lowerings[] = {
@@ -229,8 +238,7 @@ const Lowering onnx_normalization_lowerings[] = {
     {"MeanVarianceNormalization",
      "MVN($0, axes, normalize_variance=true, eps=1e-9, eps_mode=\"outside_sqrt\")", "axes=[0,2,3]"},
     {"LpNormalization", NULL, "axis p", lower_unit_norm, .inputs = 1},
-    {"LRN", "LRN($0, [1], alpha=alpha, beta=beta, bias=bias, size=size)",
-     "alpha=0.0001 beta=0.75 bias=1.0 size", lower_local_response, .inputs = 1},
+    {"LRN", NULL, "alpha beta bias size", lower_local_response, .inputs = 1},
     {"com.microsoft.SkipLayerNormalization", NULL, "epsilon", lower_skip_layer, .inputs = 3},
     {"com.microsoft.SkipSimplifiedLayerNormalization", NULL, "epsilon", lower_skip_root_mean_square,
      .inputs = 3},

@@ -38,9 +38,14 @@ static Tensor *average(Lower *lower, const Window *window, Tensor *data, bool co
 
 static void lower_average_pool(Lower *lower) {
     Window window;
-    if (read_window(lower, &window))
-        lower_finish(lower, average(lower, &window, lower_input(lower, 0),
-                                    onnx_flag(lower, "count_include_pad", false)));
+    bool counts_padding = onnx_flag(lower, "count_include_pad", false);
+    if (!read_window(lower, &window))
+        return;
+    /* With dilations, the runtime would count the elements past the padding too. */
+    for (int axis = 0; axis < window.count; axis++)
+        if (counts_padding && window.dilations[axis] > 1)
+            onnx_require_attribute(lower, "ceil_mode", 0);
+    lower_finish(lower, average(lower, &window, lower_input(lower, 0), counts_padding));
 }
 
 static void lower_norm_pool(Lower *lower) {

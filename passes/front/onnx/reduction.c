@@ -1,4 +1,6 @@
 /* Reductions, and the ops that pick or sort along an axis. */
+#include <math.h>
+
 #include "passes/front/onnx/families.h"
 
 static Tensor *all_axes(Edit *edit, Tensor *data) {
@@ -27,33 +29,43 @@ static bool hides_rank(const Tensor *data, const Tensor *axes) {
 }
 
 /* The expression takes the data, the axes and keep_dims. */
-static void reduce_with(Lower *lower, const char *expression) {
+static Tensor *reduce(Lower *lower, Tensor *data, const char *expression) {
     Edit *edit = lower->edit;
-    Tensor *data = lower_input(lower, 0), *axes = read_axes(lower);
+    Tensor *axes = read_axes(lower);
     bool keeps = onnx_flag(lower, "keepdims", true);
-    if (keeps || !hides_rank(data, axes)) {
-        lower_finish(lower, BUILD(edit, expression, data, axes, keeps));
-        return;
-    }
+    /* The runtime does not load a reduction over no axes. */
+    if (shape_count(&axes->shape) == 0)
+        return BUILD(edit, expression, BUILD(edit, "Unsqueeze($0, [0])", data),
+                     onnx_axis_range(edit, 0, 1), (bool)false);
+    if (keeps || !hides_rank(data, axes))
+        return BUILD(edit, expression, data, axes, keeps);
     Tensor *others = onnx_other_axes(edit, axes, (int)onnx_dim(axes, 0), data->shape.rank);
-    lower_finish(lower, BUILD(edit, "Reshape($0, Gather(ShapeOf($1), $2, 0))",
-                              BUILD(edit, expression, data, axes, (bool)true), data, others));
+    return BUILD(edit, "Reshape($0, Gather(ShapeOf($1), $2, 0))",
+                 BUILD(edit, expression, data, axes, (bool)true), data, others);
 }
 
 static void lower_reduction(Lower *lower) {
-    reduce_with(lower, lower->row->expression);
+    lower_finish(lower, reduce(lower, lower_input(lower, 0), lower->row->expression));
+}
+
+/* `of_nothing` is the result for an empty set, where the runtime gives the largest finite real. */
+static void reduce_to_extreme(Lower *lower, double of_nothing) {
+    Edit *edit = lower->edit;
+    Tensor *data = lower_input(lower, 0);
+    bool is_logical = data->type == TYPE_BOOLEAN;
+    Tensor *result = reduce(lower, is_logical ? lower_convert(edit, data, TYPE_U8) : data,
+                            lower->row->expression);
+    if (element_is_real(data->type) && shape_count(&data->shape) == 0)
+        result = BUILD(edit, "Broadcast(like($0, $1), ShapeOf($0))", result, of_nothing);
+    lower_finish(lower, is_logical ? lower_convert(edit, result, TYPE_BOOLEAN) : result);
 }
 
 static void lower_maximum(Lower *lower) {
-    bool is_logical = lower_input(lower, 0)->type == TYPE_BOOLEAN;
-    reduce_with(lower, is_logical ? "ReduceLogicalOr($0, $1, keep_dims=$2)"
-                                  : "ReduceMax($0, $1, keep_dims=$2)");
+    reduce_to_extreme(lower, -INFINITY);
 }
 
 static void lower_minimum(Lower *lower) {
-    bool is_logical = lower_input(lower, 0)->type == TYPE_BOOLEAN;
-    reduce_with(lower, is_logical ? "ReduceLogicalAnd($0, $1, keep_dims=$2)"
-                                  : "ReduceMin($0, $1, keep_dims=$2)");
+    reduce_to_extreme(lower, INFINITY);
 }
 
 /* The largest element is taken out first, so that no exponential overflows. */
@@ -136,9 +148,9 @@ const Lowering onnx_reduction_lowerings[] = {
     REDUCTION("ReduceL2", "ReduceL2($0, $1, keep_dims=$2)", lower_reduction),
     REDUCTION("ReduceLogSum", "Log(ReduceSum($0, $1, keep_dims=$2))", lower_reduction),
     REDUCTION("ReduceLogSumExp", LOG_SUM_EXP, lower_reduction),
-    REDUCTION("ReduceMax", NULL, lower_maximum),
+    REDUCTION("ReduceMax", "ReduceMax($0, $1, keep_dims=$2)", lower_maximum),
     REDUCTION("ReduceMean", "ReduceMean($0, $1, keep_dims=$2)", lower_reduction),
-    REDUCTION("ReduceMin", NULL, lower_minimum),
+    REDUCTION("ReduceMin", "ReduceMin($0, $1, keep_dims=$2)", lower_minimum),
     REDUCTION("ReduceProd", "ReduceProd($0, $1, keep_dims=$2)", lower_reduction),
     REDUCTION("ReduceSum", "ReduceSum($0, $1, keep_dims=$2)", lower_reduction),
     REDUCTION("ReduceSumSquare", "ReduceSum(Multiply($0, $0), $1, keep_dims=$2)", lower_reduction),

@@ -88,6 +88,8 @@ static void read_filter(Lower *lower, Resizing *resizing) {
         !string_equal(resizing->coordinates, "half_pixel") || data->shape.rank != 4 ||
         changes_leading_axes(resizing, data))
         onnx_refuse_attribute(lower, "antialias");
+    if (is_cubic && node_real(lower->node, "cubic_coeff_a", -0.75) != -0.5)
+        edit_fail(lower->edit, "antialias needs cubic_coeff_a=-0.5");
     resizing->mode = is_cubic ? "bicubic_pillow" : "bilinear_pillow";
 }
 

@@ -89,6 +89,22 @@ static void lower_transpose(Lower *lower) {
     lower_finish(lower, BUILD(lower->edit, "Transpose($0, $1)", data, order));
 }
 
+/* Given repeats at run time, the runtime miscomputes a Tile along three axes or more. */
+static void lower_tile(Lower *lower) {
+    Tensor *result = lower_input(lower, 0), *repeats = lower_input(lower, 1);
+    Dim counts[MAX_RANK];
+    int rank = repeats->constant ? 0 : tensor_dims(repeats, counts, MAX_RANK), repeated = 0;
+    for (int axis = 0; axis < rank; axis++)
+        repeated += counts[axis] != 1;
+    for (int axis = 0; repeated >= 3 && axis < rank; axis++)
+        if (counts[axis] != 1)
+            result = BUILD(lower->edit,
+                           "Tile($0, ScatterUpdate(Broadcast(like($1, 1), [$2]), [$3], "
+                           "Gather($1, [$3], 0), 0))",
+                           result, repeats, rank, axis);
+    lower_finish(lower, repeated >= 3 ? result : lower_build(lower, "Tile($0, $1)"));
+}
+
 static void lower_depth_to_space(Lower *lower) {
     const char *mode =
         onnx_choose(lower, "mode", SPELLINGS({"DCR", "blocks_first"}, {"CRD", "depth_first"}));
@@ -105,7 +121,7 @@ const Lowering onnx_reshaping_lowerings[] = {
     {"Unsqueeze", NULL, "axes", lower_unsqueeze, .inputs = 1},
     {"Transpose", NULL, "perm", lower_transpose, .inputs = 1},
     {"Expand", "Broadcast($0, $1, mode=\"bidirectional\")"},
-    {"Tile", "Tile($0, $1)", .since = 6},
+    {"Tile", .lower = lower_tile, .inputs = 2, .since = 6},
     {"DepthToSpace", "DepthToSpace($0, block_size=$1, mode=$2)", "blocksize mode",
      lower_depth_to_space, .inputs = 1},
     {"SpaceToDepth", "SpaceToDepth($0, block_size=$1, mode=$2)", "blocksize mode",

@@ -18,6 +18,15 @@ static void lower_window(Lower *lower) {
                                       onnx_type_attribute(lower, "output_datatype", TYPE_F32)));
 }
 
+/* Cuts the signal, or pads it with zeros, which the runtime's transforms do not all get right. */
+static Tensor *fit_length(Edit *edit, Tensor *signal, Tensor *axes, Tensor *length) {
+    Tensor *zeros = BUILD(edit, "Broadcast(i64(0), ShapeOf(ShapeOf($0)))", signal);
+    return BUILD(edit,
+                 "Pad($0, $1, ScatterUpdate($1, $2, Subtract($3, Gather(ShapeOf($0), $2, 0)), 0), "
+                 "like($0, 0), pad_mode=\"constant\")",
+                 signal, zeros, axes, length);
+}
+
 /* `axes` holds one axis, counted from 0. `length` may be NULL. */
 static Tensor *transform(Lower *lower, Tensor *signal, Tensor *axes, Tensor *length,
                          bool is_one_sided) {
@@ -25,14 +34,19 @@ static Tensor *transform(Lower *lower, Tensor *signal, Tensor *axes, Tensor *len
     bool is_inverse = onnx_flag(lower, "inverse", false);
     int64_t parts;
     onnx_static_dim(lower, signal, -1, "whether the signal is real or complex", &parts);
+    if (is_one_sided && !axes->constant)
+        edit_fail(edit, "with onesided=1, the axis must be constant");
+    if (length)
+        signal = fit_length(
+            edit, signal, axes,
+            is_one_sided && is_inverse ? BUILD(edit, "Add(Divide($0, 2), 1)", length) : length);
+    if (is_one_sided && is_inverse)
+        return BUILD(edit, "Unsqueeze(IRDFT($0, $1, $2), [-1])", signal, axes, length);
     if (is_one_sided)
-        return BUILD(edit,
-                     is_inverse ? "Unsqueeze(IRDFT($0, $1, $2), [-1])"
-                                : "RDFT(Squeeze($0, [-1]), $1, $2)",
-                     signal, axes, length);
+        return BUILD(edit, "RDFT(Squeeze($0, [-1]), $1)", signal, axes);
     if (parts == 1)
         signal = BUILD(edit, "Concat($0, Broadcast(like($0, 0), ShapeOf($0)), axis=-1)", signal);
-    return BUILD(edit, is_inverse ? "IDFT($0, $1, $2)" : "DFT($0, $1, $2)", signal, axes, length);
+    return BUILD(edit, is_inverse ? "IDFT($0, $1)" : "DFT($0, $1)", signal, axes);
 }
 
 static void lower_transform(Lower *lower) {
@@ -44,7 +58,7 @@ static void lower_transform(Lower *lower) {
         return;
     Tensor *axes = onnx_vector(edit, onnx_scalar_input(lower, 2, (double)axis, TYPE_I64));
     lower_finish(lower, transform(lower, signal, onnx_positive_axes(edit, axes, rank),
-                                  length ? onnx_vector(edit, length) : NULL,
+                                  length ? BUILD(edit, "i64($0)", onnx_vector(edit, length)) : NULL,
                                   onnx_flag(lower, "onesided", false)));
 }
 
