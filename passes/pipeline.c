@@ -31,6 +31,7 @@ extern const Pass mvn_fusion_pass __attribute__((weak));
 extern const Pass gelu_fusion_pass __attribute__((weak));
 extern const Pass mish_fusion_pass __attribute__((weak));
 extern const Pass hswish_fusion_pass __attribute__((weak));
+extern const Pass hsigmoid_fusion_pass __attribute__((weak));
 extern const Pass swish_fusion_pass __attribute__((weak));
 extern const Pass softmax_fusion_pass __attribute__((weak));
 extern const Pass attention_fusion_pass __attribute__((weak));
@@ -75,14 +76,15 @@ const Pass *const builtin_passes[] = {
     &mvn_fusion_pass,
     &gelu_fusion_pass,
     &mish_fusion_pass,
+    &leaky_relu_fusion_pass,
+    &clamp_fusion_pass,
     &hswish_fusion_pass,
+    &hsigmoid_fusion_pass,
     &swish_fusion_pass,
     &softmax_fusion_pass,
     &attention_fusion_pass,
-    &leaky_relu_fusion_pass,
-    &clamp_fusion_pass,
-    &linear_merge_pass,
     &conv_scale_fusion_pass,
+    &linear_merge_pass,
     &matmul_transpose_fusion_pass,
     /* back */
     &reduce_merge_pass,
