@@ -47,27 +47,41 @@ static Tensor *add_axes_first(Edit *edit, Tensor *x, Masks *masks) {
     return count ? BUILD(edit, "Unsqueeze($0, $1)", x, INTEGERS(axes, count)) : x;
 }
 
-static void lower_strided_slice(Lower *lower) {
+static Tensor *build_strided_slice(Lower *lower, Tensor *x) {
     int64_t count = -1;
     for (int port = 1; port <= 3; port++)
         count = MAX(count, shape_count(&lower_input(lower, port)->shape));
     if (count < 0 || count > MAX_SLICE_ENTRIES) {
         edit_fail(lower->edit, "its number of indices is unknown or too large");
-        return;
+        return x;
     }
     Masks masks = read_masks(lower->node, (int)count);
-    Tensor *x = lower_input(lower, 0);
     if (node_integer(lower->node, "shrink_axis_mask", 0))
         x = add_axes_first(lower->edit, x, &masks);
+    return BUILD(lower->edit,
+                 count ? "StridedSlice($0, $1, begin_mask=$2, end_mask=$3, new_axis_mask=$4, "
+                         "shrink_axis_mask=$5, ellipsis_mask=$6)"
+                       : "Identity($0)",
+                 x, TENSORS(node_inputs(lower->node).items + 1, 3),
+                 INTEGERS(masks.open_begin, count), INTEGERS(masks.open_end, count),
+                 INTEGERS(masks.added, count), INTEGERS(masks.shrunk, count),
+                 INTEGERS(masks.ellipsis, count));
+}
+
+static void lower_strided_slice(Lower *lower) {
+    lower_finish(lower, build_strided_slice(lower, lower_input(lower, 0)));
+}
+
+/* The same slice of the elements' numbers tells where the new values go. */
+static void lower_slice_update(Lower *lower) {
+    Edit *edit = lower->edit;
+    Tensor *shape = lower_build(lower, "ShapeOf($0)"),
+           *flat = lower_build(lower, "Reshape($0, [-1])");
+    Tensor *numbers = tf_count_to(edit, tf_dimension(edit, flat, 0));
+    Tensor *places = build_strided_slice(lower, BUILD(edit, "Reshape($0, $1)", numbers, shape));
     lower_finish(lower,
-                 BUILD(lower->edit,
-                       count ? "StridedSlice($0, $1, begin_mask=$2, end_mask=$3, new_axis_mask=$4, "
-                               "shrink_axis_mask=$5, ellipsis_mask=$6)"
-                             : "Identity($0)",
-                       x, TENSORS(node_inputs(lower->node).items + 1, 3),
-                       INTEGERS(masks.open_begin, count), INTEGERS(masks.open_end, count),
-                       INTEGERS(masks.added, count), INTEGERS(masks.shrunk, count),
-                       INTEGERS(masks.ellipsis, count)));
+                 BUILD(edit, "Reshape(ScatterUpdate($0, $1, Broadcast($2, ShapeOf($1)), 0), $3)",
+                       flat, places, lower_input(lower, 4), shape));
 }
 
 /* A size of -1 means all the rest. Where it is known which sizes those are, no test is built, and
@@ -146,9 +160,11 @@ static void lower_reverse(Lower *lower) {
                               INTEGERS(before_first, count), INTEGERS(axes, count)));
 }
 
+#define MASKS "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"
+
 const Lowering tf_slicing_lowerings[] = {
-    {"StridedSlice", NULL, "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask",
-     lower_strided_slice, 4},
+    {"StridedSlice", NULL, MASKS, lower_strided_slice, 4},
+    {"TensorStridedSliceUpdate", NULL, MASKS, lower_slice_update, 5},
     {"Slice", NULL, NULL, lower_slice, 3},
     {"Pad", NULL, NULL, lower_pad, 2},
     {"PadV2", NULL, NULL, lower_pad, 3},
