@@ -64,15 +64,16 @@ static void print_ops(void) {
         for (const Op *op = *family; op->name; op++)
             LIST_PUSH(&ops, op);
     LIST_SORT(&ops, compare_ops);
-    printf("\n## OpenVINO's ops\n\n"
-           "graphstep infers, evaluates and exports these %zu ops. Rules and text graphs use the same\n"
-           "names. A port marked `?` is optional, one marked `*` repeats, and `axes:i64` gives the type\n"
-           "that a literal gets there. Outputs are shown where there are several. An attribute without\n"
-           "a default is required.\n\n"
-           "Matrix products, convolutions and the other neural-network layers are evaluated in f32,\n"
-           "whatever their type. An integer MatMul is exact.\n\n"
-           "| op | exported as | meaning | ports | attributes |\n|---|---|---|---|---|\n",
-           ops.count);
+    printf(
+        "\n## OpenVINO's ops\n\n"
+        "graphstep infers, evaluates and exports these %zu ops. Rules and text graphs use the same\n"
+        "names. A port marked `?` is optional, one marked `*` repeats, and `axes:i64` gives the type\n"
+        "that a literal gets there. Outputs are shown where there are several. An attribute without\n"
+        "a default is required.\n\n"
+        "Matrix products, convolutions and the other neural-network layers are evaluated in f32,\n"
+        "whatever their type. An integer MatMul is exact.\n\n"
+        "| op | exported as | meaning | ports | attributes |\n|---|---|---|---|---|\n",
+        ops.count);
     for (size_t i = 0; i < ops.count; i++)
         print_op(ops.items[i]);
     LIST_FREE(&ops);
@@ -104,21 +105,22 @@ static void print_frontend(const char *title, const Frontend *frontend) {
     size_t distinct = 0;
     for (size_t i = 0; i < rows.count; i++)
         distinct += i == 0 || !string_equal(rows.items[i]->op, rows.items[i - 1]->op);
-    printf("\n## %s\n\n%zu ops are lowered.\n\n| op | attributes | becomes |\n|---|---|---|\n", title,
-           distinct);
+    printf("\n## %s\n\n%zu ops are lowered.\n\n| op | attributes | becomes |\n|---|---|---|\n",
+           title, distinct);
     for (size_t i = 0; i < rows.count; i++)
         print_lowering(rows.items[i]);
     LIST_FREE(&rows);
 }
 
 int main(void) {
-    puts("# Supported ops\n\n"
-         "`make docs` writes this page from the tables in the code.\n\n"
-         "A model with an op that is not listed still opens; export and evaluation refuse it by name.\n"
-         "So it is with an attribute that an ONNX or TensorFlow row does not list. \"Becomes\" is filled\n"
-         "in where one expression, with `$n` for input n, is the whole lowering. For the others, step\n"
-         "through the lowering pass. Constants, inputs, and TensorFlow's variables, loops and branches\n"
-         "are dealt with by the readers and by passes of their own.");
+    puts(
+        "# Supported ops\n\n"
+        "`make docs` writes this page from the tables in the code.\n\n"
+        "A model with an op that is not listed still opens; export and evaluation refuse it by name.\n"
+        "So it is with an attribute that an ONNX or TensorFlow row does not list. \"Becomes\" is filled\n"
+        "in where one expression, with `$n` for input n, is the whole lowering. For the others, step\n"
+        "through the lowering pass. Constants, inputs, and TensorFlow's variables, loops and branches\n"
+        "are dealt with by the readers and by passes of their own.");
     print_ops();
     print_frontend("ONNX", &onnx_frontend);
     print_frontend("TensorFlow", &tf_frontend);
