@@ -24,7 +24,7 @@ extern const Pass batchnorm_decompose_pass __attribute__((weak));
 extern const Pass common_subexpressions_pass __attribute__((weak));
 extern const Pass transpose_sinking_pass;
 extern const Pass reshape_merge_pass __attribute__((weak));
-extern const Pass dilated_conv_fusion_pass __attribute__((weak));
+extern const Pass dilated_conv_fusion_pass;
 extern const Pass pad_fusion_pass __attribute__((weak));
 extern const Pass l2norm_fusion_pass __attribute__((weak));
 extern const Pass mvn_fusion_pass __attribute__((weak));

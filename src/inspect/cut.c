@@ -211,5 +211,5 @@ bool cut_model(Model *model, const char *input, const char *output,
     LIST_FREE(&cut.new_inputs);
     if (cut.lowered)
         model_free(cut.lowered);
-    return succeeded || error_add_context(error, "%s", model->path);
+    return succeeded;
 }

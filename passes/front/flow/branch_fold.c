@@ -5,33 +5,31 @@
 #include "passes/front/flow/scopes.h"
 
 static void fold_merge(PassRun *run, const Join *join) {
-    bool value;
-    if (!node_is_present(join->merge) || !join->sides[0] ||
-        !predicate_value(join->sides[0]->predicate, &value))
+    if (!node_is_present(join->merge) || !join->sides)
+        return;
+    int side = predicate_side(join->sides->scope->predicate, join->merge->input_count);
+    if (side < 0)
         return;
     Edit edit = pass_edit(run, "merge", join->merge);
-    int port = join->ports[value];
+    int port = join->sides[side].port;
     Tensor *outputs[] = {node_input(join->merge, port), BUILD(&edit, "i32($0)", port)};
     edit_replace_outputs(&edit, join->merge, TENSORS(outputs, 2));
     pass_commit(run, &edit);
 }
 
 static void fold_switch(PassRun *run, Node *node) {
-    bool value;
-    if (!node_is_present(node) || !predicate_value(switch_predicate(node), &value) ||
-        value >= node->output_count || !node_input(node, 0))
+    int side = predicate_side(switch_predicate(node), node->output_count);
+    if (!node_is_present(node) || side < 0 || !node_input(node, 0))
         return;
     Edit edit = pass_edit(run, "switch", node);
-    edit_redirect(&edit, node->outputs[value], node_input(node, 0));
+    edit_redirect(&edit, node->outputs[side], node_input(node, 0));
     pass_commit(run, &edit);
 }
 
 static void fold_if(PassRun *run, Node *node) {
-    bool value;
-    if (!predicate_value(tensor_skip_identities(node_input(node, 0)), &value))
-        return;
-    const Body *taken = node_find_body(node, value ? "then_branch" : "else_branch");
-    if (!taken)
+    int side = predicate_side(tensor_skip_identities(node_input(node, 0)), 2);
+    const Body *taken = node_find_body(node, side ? "then_branch" : "else_branch");
+    if (side < 0 || !taken)
         return;
     Edit edit = pass_edit(run, "if", node);
     body_inline(&edit, node, taken);

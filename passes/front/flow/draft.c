@@ -97,6 +97,16 @@ static void link_outputs(const Draft *draft, Body *body) {
     }
 }
 
+static Tensor *finish_output(const Draft *draft, const LoopOutput *output, Tensor *tensor) {
+    if (output->link.sliced && draft->valid_rows)
+        tensor = BUILD(draft->edit, "Slice($0, [0], $1, [1], [0])", tensor, draft->valid_rows);
+    if (!output->minimum)
+        return tensor;
+    Tensor *operands[] = {tensor, output->minimum};
+    NodeSpec spec = {.inputs = TENSORS(operands, 2), .output_count = 1};
+    return flow_add_node(draft->edit, "TensorListExtend", spec)->outputs[0];
+}
+
 void draft_replace_node(Draft *draft, const Op *op) {
     Edit *edit = draft->edit;
     Body *body = ARENA_NEW(&edit->model->arena, Body, 1);
@@ -117,11 +127,7 @@ void draft_replace_node(Draft *draft, const Op *op) {
         const LoopOutput *output = &draft->outputs[i];
         if (!output->link.inner)
             continue;
-        Tensor *operands[] = {loop->outputs[port++], output->minimum};
-        NodeSpec extend = {.inputs = TENSORS(operands, 2), .output_count = 1};
-        draft->replacements[output->link.port] =
-            output->minimum ? flow_add_node(edit, "TensorListExtend", extend)->outputs[0]
-                            : operands[0];
+        draft->replacements[output->link.port] = finish_output(draft, output, loop->outputs[port++]);
     }
     edit_replace_outputs(edit, draft->node,
                          TENSORS(draft->replacements, draft->node->output_count));

@@ -28,6 +28,7 @@ typedef struct Draft {
     LIST(LoopInput *) inputs;
     LoopOutput *outputs;
     int output_count;
+    Tensor *valid_rows;    /* gathered outputs are cut to this many rows; or NULL */
     Tensor **replacements; /* for the old node's outputs that the new one will not have */
     Map by_parameter;
     Arena arena;

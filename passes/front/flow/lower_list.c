@@ -71,6 +71,7 @@ void list_lower_extend(Lower *lower) {
     Tensor *extended = extend(lower, list, minimum);
     /* A loop that may stop early still yields a list of known length. */
     const Node *loop = list->producer;
+    loop = node_is(loop, "Slice") ? node_producer(loop, 0) : loop;
     if (extended != list && node_is(loop, "Loop") && node_is(node_producer(loop, 0), "Maximum") &&
         count_compare(node_input(loop, 0), value_of(minimum)).at_most) {
         Tensor *row_shape = lower_dimensions(edit, list, 1, list->shape.rank);

@@ -63,6 +63,14 @@ static bool runs_once_per_slice(const Draft *draft) {
     return has_slices && is_true(draft->first_condition) && is_true(node_input(draft->condition, 0));
 }
 
+/* OpenVINO does not load a TensorIterator directly inside another. */
+static bool holds_iterator(const Graph *graph) {
+    FOR_EACH_NODE (node, graph)
+        if (node_is(node, "TensorIterator"))
+            return true;
+    return false;
+}
+
 static void become_iterator(Draft *draft) {
     edit_remove(draft->edit, draft->condition);
     draft->condition = NULL;
@@ -125,6 +133,17 @@ static void become_loop(Draft *draft) {
                    condition_as_boolean(edit, node_input(draft->condition, 0)));
 }
 
+/* Where a Loop does not run at all, OpenVINO leaves in its gathered outputs what the last call put
+ * there. This is how many of their rows count; NULL if all do. */
+static Tensor *count_valid_rows(Draft *draft) {
+    if (is_true(draft->first_condition) && count_compare(draft->trips, 1).at_least)
+        return NULL;
+    draft_move_outside(draft);
+    return BUILD(draft->edit,
+                 "Select(LogicalAnd(Reshape($0, [1]), Reshape(NotEqual($1, 0), [1])), i64([$2]), [0])",
+                 draft->first_condition, draft->trips, INT32_MAX);
+}
+
 static void assemble_loop(Draft *draft) {
     Edit *edit = draft->edit;
     for (size_t i = 0; i < draft->inputs.count; i++) {
@@ -136,12 +155,13 @@ static void assemble_loop(Draft *draft) {
     }
     if (edit->failed)
         return;
-    bool is_iterator = runs_once_per_slice(draft);
+    bool is_iterator = runs_once_per_slice(draft) && !holds_iterator(draft->graph);
     if (is_iterator)
         become_iterator(draft);
     else
         become_loop(draft);
     draft_prune(draft);
+    draft->valid_rows = is_iterator ? NULL : count_valid_rows(draft);
     draft_replace_node(draft, model_find_op(edit->model, is_iterator ? "TensorIterator" : "Loop"));
 }
 

@@ -21,18 +21,20 @@ static Tensor *outer_tensor(const Side *side, Tensor *tensor) {
     return is_gate ? node_input(tensor->producer, 0) : tensor;
 }
 
-static void start_sides(Side sides[2], const Scopes *scopes, const Join *join) {
-    for (int i = 0; i < 2; i++)
-        sides[i] = (Side){scopes, join->sides[i], {leaves_side, &sides[i]}};
+static Side *start_sides(const Scopes *scopes, const Join *join) {
+    Side *sides = memory_allocate(join->merge->input_count, sizeof *sides);
+    for (int i = 0; i < join->merge->input_count; i++)
+        sides[i] = (Side){scopes, join->sides[i].scope, {leaves_side, &sides[i]}};
+    return sides;
 }
 
 /* Returns whether all that the Merge adds to the If's inputs comes before `place`. */
-static bool extend_sides(Side sides[2], const Join *join, const Node *place) {
+static bool extend_sides(Side *sides, const Join *join, const Node *place) {
     bool is_ready = true;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < join->merge->input_count; i++) {
         const TensorList *boundary = &sides[i].closure.boundary;
         size_t known = boundary->count;
-        closure_extend(&sides[i].closure, node_input(join->merge, join->ports[i]));
+        closure_extend(&sides[i].closure, node_input(join->merge, join->sides[i].port));
         for (; known < boundary->count; known++)
             is_ready &=
                 outer_tensor(&sides[i], boundary->items[known])->producer->order < place->order;
@@ -40,20 +42,20 @@ static bool extend_sides(Side sides[2], const Join *join, const Node *place) {
     return is_ready;
 }
 
-static void free_sides(Side sides[2]) {
-    closure_free(&sides[0].closure);
-    closure_free(&sides[1].closure);
+static void free_sides(Side *sides) {
+    for (int i = 0; i < sides->scope->side_count; i++)
+        closure_free(&sides[i].closure);
+    free(sides);
 }
 
 /* Two conditions in a row may have one predicate. A Merge whose inputs are all there before the
  * first Merge cannot depend on any of the group. */
 static size_t count_group(const Scopes *scopes, const Join *joins, size_t count) {
-    Side sides[2];
-    start_sides(sides, scopes, joins);
+    Side *sides = start_sides(scopes, joins);
     const Node *first = joins->merge;
     extend_sides(sides, joins, first);
     size_t size = 1;
-    while (size < count && joins[size].sides[0] == joins->sides[0] && joins[size].merge->alive &&
+    while (size < count && joins[size].sides->scope == sides->scope && joins[size].merge->alive &&
            joins[size].merge->order > first->order && extend_sides(sides, &joins[size], first))
         size++;
     free_sides(sides);
@@ -75,10 +77,10 @@ static int port_for(Ports *ports, Tensor *tensor) {
 }
 
 static Body build_side(Edit *edit, Side *side, Ports *ports, const Join *joins, size_t count) {
-    bool is_true = side->scope->is_true;
+    int number = side->scope->side;
+    const char *name = side->scope->is_numbered ? "branches" : number ? "then_branch" : "else_branch";
     const TensorList *boundary = &side->closure.boundary;
-    Body body = recovery_open_body(edit, is_true ? "then_branch" : "else_branch", boundary->count,
-                                   count);
+    Body body = recovery_open_body(edit, name, boundary->count, count);
     Copy copy = {edit};
     Map parameters = {0};
     body.input_count = 0;
@@ -97,7 +99,7 @@ static Body build_side(Edit *edit, Side *side, Ports *ports, const Join *joins, 
     }
     copy_closure(&copy, &side->closure);
     for (size_t i = 0; i < count; i++) {
-        Tensor *value = copy_of(&copy, node_input(joins[i].merge, joins[i].ports[is_true]));
+        Tensor *value = copy_of(&copy, node_input(joins[i].merge, joins[i].sides[number].port));
         body.outputs[i] = (PortLink){(int)i, edit_add_result(edit, joins[i].merge->name, value)};
     }
     map_free(&parameters);
@@ -110,23 +112,25 @@ size_t recover_if(PassRun *run, const Scopes *scopes, const Join *joins, size_t 
     if (!first->alive)
         return 1;
     count = count_group(scopes, joins, count);
-    Side sides[2];
-    start_sides(sides, scopes, joins);
+    Side *sides = start_sides(scopes, joins);
     for (size_t i = 0; i < count; i++)
         extend_sides(sides, &joins[i], first);
 
     Edit edit = pass_edit(run, "if", first);
     Ports ports = {0};
-    LIST_PUSH(&ports.inputs, joins->sides[0]->predicate);
-    Body *bodies = ARENA_NEW(&run->model->arena, Body, 2);
-    bodies[0] = build_side(&edit, &sides[true], &ports, joins, count);
-    bodies[1] = build_side(&edit, &sides[false], &ports, joins, count);
+    const FlowScope *scope = sides->scope;
+    LIST_PUSH(&ports.inputs, scope->predicate);
+    Body *bodies = ARENA_NEW(&run->model->arena, Body, scope->side_count);
+    for (int i = 0; i < scope->side_count; i++) {
+        Side *side = &sides[scope->is_numbered ? i : scope->side_count - 1 - i];
+        bodies[i] = build_side(&edit, side, &ports, joins, count);
+    }
     edit_move_to(&edit, first->graph, first);
-    Node *node = flow_add_node(&edit, "If",
+    Node *node = flow_add_node(&edit, scope->is_numbered ? "Case" : "If",
                                (NodeSpec){.inputs = TENSORS(ports.inputs.items, ports.inputs.count),
                                           .output_count = (int)count,
                                           .bodies = bodies,
-                                          .body_count = 2});
+                                          .body_count = scope->side_count});
     for (size_t i = 0; i < count; i++)
         edit_replace(&edit, joins[i].merge, node->outputs[i]);
     node->name = recovery_name(run->model, first->name);

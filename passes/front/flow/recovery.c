@@ -40,7 +40,7 @@ const char *recovery_name(Model *model, const char *name) {
 
 static int compare_joins(const void *a, const void *b) {
     const Join *first = a, *second = b;
-    uint32_t one = first->sides[0]->id, other = second->sides[0]->id;
+    uint32_t one = first->sides->scope->id, other = second->sides->scope->id;
     return one != other ? (one > other) - (one < other)
                         : node_compare_order(&first->merge, &second->merge);
 }
@@ -49,7 +49,7 @@ static void recover_conditions(PassRun *run, const Scopes *scopes, int depth) {
     LIST(Join) joins = {0};
     for (size_t i = 0; i < scopes->joins.count; i++) {
         const Join *join = &scopes->joins.items[i];
-        if (join->sides[0] && join->sides[0]->depth == depth && node_is_present(join->merge) &&
+        if (join->sides && join->sides->scope->depth == depth && node_is_present(join->merge) &&
             node_is_read(join->merge))
             LIST_PUSH(&joins, *join);
     }
@@ -62,8 +62,8 @@ static void recover_conditions(PassRun *run, const Scopes *scopes, int depth) {
 static void report_strays(PassRun *run, const Scopes *scopes) {
     for (size_t i = 0; i < scopes->joins.count; i++) {
         const Join *join = &scopes->joins.items[i];
-        if (!join->sides[0] && node_is_present(join->merge) && node_is_read(join->merge))
-            report(run, "if", join->merge, "its inputs are not the two sides of one condition");
+        if (!join->sides && node_is_present(join->merge) && node_is_read(join->merge))
+            report(run, "if", join->merge, "its inputs are not the sides of one condition");
     }
 }
 

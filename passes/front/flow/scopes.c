@@ -29,11 +29,11 @@ Tensor *switch_predicate(const Node *node) {
     return predicate;
 }
 
-bool predicate_value(const Tensor *predicate, bool *value) {
-    int64_t integer = 0;
-    bool is_known = tensor_integer(predicate, &integer) && predicate->type == TYPE_BOOLEAN;
-    *value = integer != 0;
-    return is_known;
+int predicate_side(const Tensor *predicate, int side_count) {
+    int64_t value;
+    if (!tensor_integer(predicate, &value) || element_is_real(predicate->type))
+        return -1;
+    return value >= 0 && value < side_count ? (int)value : side_count - 1;
 }
 
 int merge_back_port(const Node *merge) {
@@ -69,15 +69,20 @@ static FlowScope *enter_frame(Scopes *scopes, FlowScope *parent, const Node *ent
     return *slot;
 }
 
-static FlowScope *enter_branch(Scopes *scopes, FlowScope *parent, Tensor *predicate, bool side) {
-    uint64_t key = (uint64_t)(parent ? parent->id : 0) << 33 | (uint64_t)predicate->id << 1 | side;
-    void **slot = map_slot_number(&scopes->branches, key);
-    if (!*slot) {
-        FlowScope *branch = *slot = create_scope(scopes, parent);
-        branch->predicate = predicate;
-        branch->is_true = side;
-    }
-    return *slot;
+static FlowScope *enter_branch(Scopes *scopes, FlowScope *parent, Tensor *predicate,
+                               const Tensor *output) {
+    const Node *gate = output->producer;
+    uint32_t key[] = {parent ? parent->id : 0, predicate->id, output->port, gate->output_count};
+    FlowScope *branch = map_get_bytes(&scopes->branches, key, sizeof key);
+    if (branch)
+        return branch;
+    branch = create_scope(scopes, parent);
+    branch->predicate = predicate;
+    branch->side = output->port;
+    branch->side_count = gate->output_count;
+    branch->is_numbered = node_is(gate, "tf._SwitchN");
+    const void *kept = arena_copy(&scopes->arena, key, sizeof key);
+    return *map_slot_bytes(&scopes->branches, kept, sizeof key) = branch;
 }
 
 static FlowScope *deepest_source(const Scopes *scopes, const Node *node) {
@@ -96,33 +101,35 @@ static FlowScope *deepest_source(const Scopes *scopes, const Node *node) {
     return deepest;
 }
 
-static void add_join(Scopes *scopes, Node *merge) {
+static const JoinSide *find_sides(Scopes *scopes, const Node *merge) {
     const FlowScope *first = scope_of(scopes, node_input(merge, 0));
-    const FlowScope *second = scope_of(scopes, node_input(merge, 1));
-    Join join = {merge};
-    if (merge->input_count == 2 && first && second && first != second && first->predicate &&
-        first->predicate == second->predicate && first->parent == second->parent) {
-        join.sides[first->is_true] = first;
-        join.sides[second->is_true] = second;
-        join.ports[second->is_true] = 1;
+    if (!first || !first->predicate)
+        return NULL;
+    JoinSide *sides = ARENA_NEW(&scopes->arena, JoinSide, merge->input_count);
+    for (int port = 0; port < merge->input_count; port++) {
+        const FlowScope *scope = scope_of(scopes, node_input(merge, port));
+        if (!scope || scope->predicate != first->predicate || scope->parent != first->parent ||
+            scope->side_count != merge->input_count || sides[scope->side].scope)
+            return NULL;
+        sides[scope->side] = (JoinSide){scope, port};
     }
-    LIST_PUSH(&scopes->joins, join);
+    return sides;
 }
 
 /* Control inputs still lead to the Switches that were folded, and whose live side lost its readers
  * that way. */
 static bool was_folded(const Tensor *output, const Tensor *predicate) {
-    bool value;
-    return predicate_value(predicate, &value) && output->port == value && !output->reader_count;
+    return output->port == predicate_side(predicate, output->producer->output_count) &&
+           !output->reader_count;
 }
 
 static void place_switch(Scopes *scopes, Node *node, FlowScope *scope) {
     Tensor *predicate = switch_predicate(node);
     LIST_PUSH(&scopes->switches, node);
-    for (int port = 0; predicate && port < MIN(node->output_count, 2); port++)
+    for (int port = 0; predicate && port < node->output_count; port++)
         if (!was_folded(node->outputs[port], predicate))
             *map_slot_number(&scopes->of_tensors, node->outputs[port]->id) =
-                enter_branch(scopes, scope, predicate, port);
+                enter_branch(scopes, scope, predicate, node->outputs[port]);
 }
 
 static void place_node(Scopes *scopes, Node *node) {
@@ -132,7 +139,7 @@ static void place_node(Scopes *scopes, Node *node) {
         scope = enter_frame(scopes, scope, node);
         LIST_PUSH(&scope->nodes, node);
     } else if (is_primitive && node_is_one_of(node, MERGE) && merge_back_port(node) < 0) {
-        add_join(scopes, node);
+        LIST_PUSH(&scopes->joins, (Join){node, find_sides(scopes, node)});
         scope = scope && !scope->frame ? scope->parent : scope;
     } else if (is_primitive && scope && scope->frame) {
         if (node_is_one_of(node, MERGE " tf.LoopCond"))

@@ -7,7 +7,7 @@
 #define ENTER "tf.Enter tf.RefEnter"
 #define EXIT "tf.Exit tf.RefExit"
 #define MERGE "tf.Merge tf.RefMerge"
-#define SWITCH "tf.Switch tf.RefSwitch"
+#define SWITCH "tf.Switch tf.RefSwitch tf._SwitchN"
 #define NEXT_ITERATION "tf.NextIteration tf.RefNextIteration"
 #define FLOW_PRIMITIVES ENTER " " EXIT " " MERGE " " SWITCH " " NEXT_ITERATION " tf.LoopCond"
 
@@ -19,14 +19,19 @@ typedef struct FlowScope {
     const char *frame; /* its name; NULL for a branch */
     NodeList nodes;    /* of a frame: its Enters, Merges and LoopCond */
     Tensor *predicate;
-    bool is_true;
+    int side, side_count; /* the Switch's output, of so many: 0 is false and 1 is true */
+    bool is_numbered;     /* the predicate is an index, as in tf.switch_case */
 } FlowScope;
 
-/* A Merge that ends a condition. The rest is unset unless its inputs come from the two sides. */
+typedef struct JoinSide {
+    const FlowScope *scope;
+    int port; /* of the Merge */
+} JoinSide;
+
+/* A Merge that ends a condition. */
 typedef struct Join {
     Node *merge;
-    const FlowScope *sides[2]; /* false, true */
-    int ports[2];
+    const JoinSide *sides; /* by their number; NULL unless the inputs are the sides of one condition */
 } Join;
 
 typedef struct Scopes {
@@ -45,7 +50,7 @@ void scopes_free(Scopes *scopes);
 
 /* The tensor that decides a Switch, past identities and the Switches of outer conditions. */
 Tensor *switch_predicate(const Node *node);
-/* False unless the predicate is a constant. */
-bool predicate_value(const Tensor *predicate, bool *value);
+/* The side that a constant predicate chooses, or -1. */
+int predicate_side(const Tensor *predicate, int side_count);
 /* For a loop's Merge, the port that NextIteration feeds; otherwise -1. */
 int merge_back_port(const Node *merge);

@@ -89,23 +89,10 @@ static void adapt_axes(Move *move) {
     move->input_count = MAX(move->input_count, port + 1);
 }
 
-/* Layer normalisation is several times faster along the last axis than along any other. */
-static bool centres_last_axis(const Node *node, AxisSet axes, int rank) {
-    if (axes != 1U << (rank - 1))
-        return false;
-    if (node_is(node, "ReduceMean"))
-        FOR_EACH_READER(reader, node->outputs[0]) {
-            if (string_in_words(reader->node->op->name, "Subtract SquaredDifference"))
-                return true;
-        }
-    return node_is(node, "MVN");
-}
-
 static bool plan_reduction(const Mover *mover, const Node *node, const Permutation *before,
                            Permutation *after) {
     AxisSet axes;
-    if (!tensor_axes(node_input(node, mover->port), before->rank, &axes) || axes == 0 ||
-        centres_last_axis(node, axes, before->rank))
+    if (!tensor_axes(node_input(node, mover->port), before->rank, &axes) || axes == 0)
         return false;
     if (node->outputs[0]->shape.rank == before->rank)
         return true;

@@ -14,6 +14,7 @@ typedef struct Balance {
 
 typedef struct TensorPlan {
     Permutation layout; /* of the Transpose that would produce it; rank 0 for none */
+    bool is_pinned;     /* no Transpose passes its readers */
     uint32_t parent;    /* union-find over tensor ids */
     Balance balance;    /* of the region, at its root */
 } TensorPlan;
@@ -50,7 +51,7 @@ static const Permutation *layout_of(const Plan *plan, const Tensor *tensor) {
 static bool follows(const Plan *plan, const Input *input) {
     const NodePlan *reader = &plan->nodes[input->node->id];
     const Permutation *layout = layout_of(plan, input->tensor);
-    if (!layout || layout->rank != reader->layout.rank || input_port(input) >= reader->data_inputs)
+    if (!layout || plan->tensors[input->tensor->id].is_pinned || layout->rank != reader->layout.rank || input_port(input) >= reader->data_inputs)
         return false;
     Permutation inverse = permutation_invert(&reader->layout);
     Shape wanted = permutation_source_shape(&reader->layout, &input->tensor->shape);
@@ -70,7 +71,7 @@ static const Tensor *find_lead(const Plan *plan, const Node *node) {
     int data_inputs = -1;
     for (int port = 0; port < node->input_count; port++) {
         const Tensor *input = node_input(node, port);
-        if (!input || !layout_of(plan, input))
+        if (!input || !layout_of(plan, input) || plan->tensors[input->id].is_pinned)
             continue;
         if (data_inputs < 0)
             data_inputs = move_count_data_inputs(node);
@@ -91,6 +92,27 @@ static bool may_grow_unseen(const Node *node) {
     return false;
 }
 
+static bool centres_last_axis(const Node *node) {
+    AxisSet axes;
+    int rank = node_input(node, 0)->shape.rank;
+    if (!tensor_axes(node_input(node, 1), rank, &axes) || axes != 1U << (rank - 1))
+        return false;
+    FOR_EACH_READER (reader, node->outputs[0])
+        if (string_in_words(reader->node->op->name, "Subtract SquaredDifference"))
+            return true;
+    return node_is(node, "MVN");
+}
+
+/* Layer normalisation is quickest along the last axis. Written out, it reads its input at several
+ * nodes, which must stay together. */
+static void set_layout(Plan *plan, const Tensor *tensor, const Permutation *order, uint32_t region) {
+    TensorPlan *own = &plan->tensors[tensor->id];
+    *own = (TensorPlan){*order, .parent = region};
+    FOR_EACH_READER (reader, tensor)
+        own->is_pinned |= (node_is(reader->node, "MVN") || node_is(reader->node, "ReduceMean")) &&
+                          input_port(reader) == 0 && centres_last_axis(reader->node);
+}
+
 static void plan_transpose(Plan *plan, const Node *node, const Permutation *order) {
     const Tensor *input = node_input(node, 0), *output = node->outputs[0];
     const Permutation *layout = layout_of(plan, input);
@@ -98,7 +120,7 @@ static void plan_transpose(Plan *plan, const Node *node, const Permutation *orde
     own->cancels = layout && permutation_cancels(layout, order, &output->shape);
     own->region = own->cancels ? input->id : output->id;
     if (!own->cancels)
-        plan->tensors[output->id] = (TensorPlan){*order, .parent = output->id};
+        set_layout(plan, output, order, output->id);
 }
 
 static void plan_node(Plan *plan, const Node *node) {
@@ -119,7 +141,7 @@ static void plan_node(Plan *plan, const Node *node) {
         if (follows(plan, &node->inputs[port]))
             plan->tensors[find_region(plan, node_input(node, port)->id)].parent = own->region;
     for (int port = 0; port < node->output_count && !permutation_is_identity(&order); port++)
-        plan->tensors[node->outputs[port]->id] = (TensorPlan){order, .parent = own->region};
+        set_layout(plan, node->outputs[port], &order, own->region);
 }
 
 static void plan_all(Plan *plan) {
