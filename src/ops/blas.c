@@ -21,16 +21,14 @@ static __typeof__(cblas_sgemm) *multiply;
 static Error load_error;
 
 static void load_library(void) {
+    /* The kernels divide the work themselves, so that results do not depend on the number of
+     * cores. Only this keeps the library from starting threads, which spin while they wait. */
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    void (*set_threads)(int) = library ? dlsym(library, "openblas_set_num_threads") : NULL;
-    multiply = set_threads ? dlsym(library, "cblas_sgemm") : NULL;
-    if (!multiply) {
+    multiply = library ? dlsym(library, "cblas_sgemm") : NULL;
+    if (!multiply)
         error_write(&load_error, "matrix products need OpenBLAS (Debian's libopenblas0): %s",
                     dlerror());
-        return;
-    }
-    /* The kernels divide the work themselves, so results do not depend on the number of cores. */
-    set_threads(1);
 }
 
 static bool check_counts(const Array *arrays, int count, Error *error) {

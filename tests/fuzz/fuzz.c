@@ -130,7 +130,7 @@ static const Target targets[] = {
 /* Each pass's example is a seed, and so are its rules with that example. */
 static void write_examples(const char *folder) {
     Arena arena = {0};
-    for (const Pass *const *at = builtin_passes; *at; at++) {
+    for (const Pass *const *at = builtin_passes; *at && (*at)->name; at++) {
         const Pass *pass = *at;
         if (!pass->example)
             continue;
