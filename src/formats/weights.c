@@ -2,17 +2,16 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "src/base/parallel.h"
-#include "src/graph/graph.h"
+#include "src/formats/tiles.h"
 
 enum {
     LARGE_ALIGNMENT = 64,
     PAGE_ALIGNED_SIZE = 1 << 18, /* bytes from which a constant starts a page */
-    PIECE_ELEMENTS = 1 << 22,    /* between two progress reports */
-    BLOCK_ELEMENTS = 1 << 16, /* converted at once; they stay in the cache until they are written */
+    /* What one core takes on at once. */
+    COPIED_PIECE_ELEMENTS = 1 << 22,
+    COMPUTED_PIECE_ELEMENTS = 1 << 19,
 };
 
 /* Elements of a large constant; or, without one, bytes of `gathered`. */
@@ -79,8 +78,8 @@ static size_t place_large(Weights *weights, const Constant *constant, ElementTyp
     size_t size = element_size(type, constant->count);
     size_t offset =
         round_up(weights->size, size < PAGE_ALIGNED_SIZE ? LARGE_ALIGNMENT : OUTPUT_PAGE_SIZE);
-    bool divides = constant->bytes && constant->stored == constant->count;
-    size_t step = divides ? PIECE_ELEMENTS : constant->count;
+    size_t step = round_up(constant->recipe ? COMPUTED_PIECE_ELEMENTS : COPIED_PIECE_ELEMENTS,
+                           tiles_grain(constant));
     for (size_t first = 0; first < constant->count; first += step)
         LIST_PUSH(&weights->pieces,
                   (WeightPiece){constant, type, first, MIN(step, constant->count - first), offset});
@@ -104,80 +103,32 @@ bool weights_place(Weights *weights, const Constant *constant, ElementType type,
     return true;
 }
 
-static void release_pages(const void *bytes, size_t size) {
-    size_t before = (uintptr_t)bytes % (size_t)getpagesize();
-    madvise((char *)bytes - before, before + size, MADV_DONTNEED);
-}
-
-void weights_release(const Constant *constant) {
-    if (constant->count <= BLOCK_ELEMENTS)
-        return;
-    if (constant->file && constant->bytes)
-        release_pages(constant->bytes, element_size(constant->type, constant->stored));
-    for (int i = 0; constant->recipe && i < constant->recipe->node->input_count; i++)
-        weights_release(constant->recipe->inputs[i]);
-}
-
-/* Writes the piece from `source`, which has its elements in memory, in any type. */
-static bool write_blocks(const WeightPiece *piece, const Constant *source, const Output *output,
-                         Error *error) {
+static bool write_tiles(const WeightPiece *piece, const Output *output, Error *error) {
     bool written = true;
     size_t end = piece->first + piece->count;
-    char *block = memory_allocate(MIN(piece->count, BLOCK_ELEMENTS), sizeof(uint64_t));
-    for (size_t first = piece->first; written && first < end; first += BLOCK_ELEMENTS) {
-        size_t count = MIN(end - first, BLOCK_ELEMENTS), start = MIN(first, source->stored - 1);
-        Constant part = {.type = source->type,
-                         .shape = SHAPE((Dim)count),
-                         .count = count,
-                         .stored = MIN(count, source->stored - start),
-                         .bytes = (const char *)source->bytes + element_size(source->type, start)};
-        Array array = {0};
-        written = constant_load(&part, &array, error);
-        if (written && piece->type != array.type)
-            elements_convert(array.type, array.data, piece->type, block, count);
-        written =
-            written && output_write_at(output, piece->offset + element_size(piece->type, first),
-                                       piece->type == array.type ? array.data : block,
-                                       element_size(piece->type, count), error);
-        array_free(&array);
+    for (size_t first = piece->first; written && first < end;) {
+        Array tile, converted = {0};
+        written = tiles_load(piece->constant, first, end, &tile, error) &&
+                  array_convert(&tile, piece->type, &converted, error) &&
+                  output_write_at(output, piece->offset + element_size(piece->type, first),
+                                  converted.data, array_size(&converted), error);
+        first += array_count(&tile);
+        array_free(&converted);
+        array_free(&tile);
     }
-    free(block);
-    return written;
-}
-
-static bool write_computed(const WeightPiece *piece, const Output *output, Error *error) {
-    Array array;
-    if (!constant_load(piece->constant, &array, error))
-        return false;
-    Constant computed = {.type = array.type, .stored = piece->count, .bytes = array.data};
-    bool written = array.type == piece->type ? output_write_at(output, piece->offset, array.data,
-                                                               array_size(&array), error)
-                                             : write_blocks(piece, &computed, output, error);
-    array_free(&array);
-    weights_release(piece->constant);
+    if (end == piece->constant->count && piece->constant->recipe)
+        tiles_release(piece->constant);
     return written;
 }
 
 static bool write_piece(const WeightPiece *piece, const Output *output, Error *error) {
     const Constant *constant = piece->constant;
-    bool is_padded = constant->stored < constant->count;
-    if (constant->recipe ||
-        (is_padded && (constant->stored == 0 || element_info(constant->type)->bits < 8)))
-        return write_computed(piece, output, error);
-    if (is_padded)
-        return write_blocks(piece, constant, output, error);
+    if (!constant->file || constant->stored < constant->count || constant->type != piece->type)
+        return write_tiles(piece, output, error);
     size_t skipped = element_size(constant->type, piece->first);
-    size_t size = element_size(constant->type, piece->count);
-    const char *bytes = (const char *)constant->bytes + skipped;
-    if (constant->type == piece->type)
-        return constant->file
-                   ? output_copy_at(output, piece->offset + skipped, constant->file, bytes, size,
-                                    error)
-                   : output_write_at(output, piece->offset + skipped, bytes, size, error);
-    bool written = write_blocks(piece, constant, output, error);
-    if (constant->file)
-        release_pages(bytes, size);
-    return written;
+    return output_copy_at(output, piece->offset + skipped, constant->file,
+                          (const char *)constant->bytes + skipped,
+                          element_size(constant->type, piece->count), error);
 }
 
 typedef struct Writing {

@@ -32,6 +32,3 @@ typedef struct SideJob {
 bool weights_write(const Weights *weights, Output *output, SideJob side_job,
                    const Progress *progress, Error *error);
 void weights_free(Weights *weights);
-
-/* Gives back the memory that reading a constant, or computing it, took in mapped files. */
-void weights_release(const Constant *constant);

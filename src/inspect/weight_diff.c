@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "src/formats/weights.h"
+#include "src/formats/tiles.h"
 
 enum {
     BLOCK_ELEMENTS = 1024,
@@ -68,8 +68,8 @@ bool weight_diff(const Constant *before, const Constant *after, bool sampled, We
     array_free(&arrays[0]);
     array_free(&arrays[1]);
     if (!sampled) {
-        weights_release(before);
-        weights_release(after);
+        tiles_release(before);
+        tiles_release(after);
     }
     return computed;
 }

@@ -4,7 +4,7 @@
 
 #include "src/base/parallel.h"
 #include "src/formats/remarks.h"
-#include "src/formats/weights.h"
+#include "src/formats/tiles.h"
 
 #define F16_LOWEST_NORMAL 0x1p-14F
 
@@ -59,19 +59,42 @@ static bool is_exact_in_f16(double value) {
     return element_real(TYPE_F16, &half, 0) == value;
 }
 
-/* A lone number, such as an epsilon, saves nothing and is only taken if it loses nothing. */
-static bool values_fit(const Array *array) {
-    const float *values = array->data, highest = (float)element_info(TYPE_F16)->highest;
-    size_t count = array_count(array), overflows = 0, underflows = 0, non_zeros = 0;
-    if (count == 1)
-        return is_exact_in_f16(values[0]);
+typedef struct Tally {
+    size_t overflows, underflows, non_zeros;
+} Tally;
+
+static void tally_values(Tally *tally, const float *values, size_t count) {
+    const float highest = (float)element_info(TYPE_F16)->highest;
+    size_t overflows = 0, underflows = 0, non_zeros = 0;
     for (size_t i = 0; i < count; i++) {
         float size = fabsf(values[i]);
         overflows += (size > highest) & (size < INFINITY);
         underflows += (size > 0) & (size < F16_LOWEST_NORMAL);
         non_zeros += size > 0;
     }
-    return overflows == 0 && underflows <= non_zeros / 2;
+    *tally = (Tally){tally->overflows + overflows, tally->underflows + underflows,
+                     tally->non_zeros + non_zeros};
+}
+
+/* One that cannot be loaded stays as it is; writing it then gives the error. */
+static bool values_fit(const Constant *constant) {
+    /* A lone number, such as an epsilon, saves nothing and is only taken if it loses nothing. */
+    if (constant->count == 1)
+        return constant->bytes && is_exact_in_f16(constant_real(constant, 0));
+    Tally tally = {0};
+    bool is_loaded = true;
+    size_t end = constant->bytes ? constant->stored : constant->count;
+    for (size_t first = 0; is_loaded && first < end && tally.overflows == 0;) {
+        Array tile;
+        Error ignored;
+        is_loaded = tiles_load(constant, first, end, &tile, &ignored);
+        if (is_loaded)
+            tally_values(&tally, tile.data, array_count(&tile));
+        first += array_count(&tile);
+        array_free(&tile);
+    }
+    tiles_release(constant);
+    return is_loaded && tally.overflows == 0 && tally.underflows <= tally.non_zeros / 2;
 }
 
 /* Whether the Const was folded from the decompressing Convert of an IR, and holds its values. */
@@ -87,22 +110,10 @@ typedef struct Trial {
     bool *compressed;
 } Trial;
 
-/* One that cannot be loaded stays as it is; writing it then gives the error. */
 static void try_candidate(void *context, size_t index) {
     Trial *trial = context;
     const Node *node = trial->candidates.items[index];
-    Constant stored = *node->outputs[0]->constant;
-    if (stored.bytes && stored.stored < stored.count) {
-        stored.count = stored.stored;
-        stored.shape = SHAPE((Dim)stored.count);
-    }
-    Array array;
-    Error ignored;
-    if (!constant_load(&stored, &array, &ignored))
-        return;
-    trial->compressed[node->id] = values_fit(&array);
-    array_free(&array);
-    weights_release(&stored);
+    trial->compressed[node->id] = values_fit(node->outputs[0]->constant);
 }
 
 void compression_choose(const Model *model, const NodeList *nodes, bool all, bool *compressed) {
