@@ -127,6 +127,14 @@ bool infer_broadcast(Inference *inference, const Shape *a, const Shape *b, Shape
         return error_set(inference->error, "shapes %s and %s cannot be broadcast together",
                          shape_label(inference->symbols, a).text,
                          shape_label(inference->symbols, b).text);
+    /* min(n, limit) fits n only by being equal to it, or by being 1. */
+    for (int back = 1; back <= MIN(a->rank, b->rank); back++) {
+        Dim left = a->dims[a->rank - back], right = b->dims[b->rank - back];
+        if (dim_unlimited(inference->symbols, left) == right)
+            result.dims[result.rank - back] = right;
+        else if (dim_unlimited(inference->symbols, right) == left)
+            result.dims[result.rank - back] = left;
+    }
     *out = result;
     return true;
 }

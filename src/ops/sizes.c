@@ -9,7 +9,11 @@ bool dim_never_exceeds(Symbols *symbols, Dim a, Dim b) {
 Dim dim_minimum(Symbols *symbols, Dim a, Dim b) {
     if (dim_never_exceeds(symbols, a, b))
         return a;
-    return dim_never_exceeds(symbols, b, a) ? b : DIM_UNKNOWN;
+    if (dim_never_exceeds(symbols, b, a))
+        return b;
+    Dim size = dim_is_number(a) ? b : a, limit = dim_is_number(a) ? a : b;
+    bool is_limited = dim_is_number(limit) && limit > 0 && dim_never_negative(symbols, size);
+    return is_limited ? dim_at_most(symbols, size, limit) : DIM_UNKNOWN;
 }
 
 Dim dim_maximum(Symbols *symbols, Dim a, Dim b) {
