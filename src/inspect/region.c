@@ -139,7 +139,8 @@ static bool is_free_to_vary(const Tensor *tensor) {
     return !tensor->constant && !tensor->elements;
 }
 
-/* The last source that only one side reads, if it might follow from an earlier one; or -1. */
+/* The last source that only one side reads, if it might follow from an earlier one, or is a result
+ * that the rewrite reuses; or -1. */
 static ptrdiff_t find_dependent_source(const Search *search) {
     const TensorList *sources = &search->region.sources;
     ptrdiff_t last = -1;
@@ -153,7 +154,9 @@ static ptrdiff_t find_dependent_source(const Search *search) {
             (last < 0 || source->producer->order > sources->items[last]->producer->order))
             last = (ptrdiff_t)i;
     }
-    return last >= 0 && sources->items[last]->producer->order > first_order ? last : -1;
+    if (last < 0 || sides_reading(search, sources->items[last]) == 1U << AFTER)
+        return last;
+    return sources->items[last]->producer->order > first_order ? last : -1;
 }
 
 static bool find_context(Search *search) {
