@@ -10,7 +10,7 @@
     "\n"
 
 #define AFTER_CLAMPS                                                                               \
-    { .after = "fold-constants", .reason = "that pass brings every spelling of ReLU6 to one" }
+    { .after = "clamp-fusion", .reason = "that pass brings every spelling of ReLU6 to one" }
 
 const Pass hswish_fusion_pass = {
     .name = "hswish-fusion",

@@ -13,6 +13,7 @@ static const char rules[] =
     "rule plain\n"
     "  match   normalised(x)\n"
     "  where   keeps_dims(sum), one_axis(sum)\n"
+    "  quiet   op\n"
     "  rewrite SoftMax(x, axis=axes)\n";
 
 const Pass softmax_fusion_pass = {

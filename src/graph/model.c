@@ -130,10 +130,13 @@ void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *
 
 bool model_has_used_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
                        const void *context) {
-    for (size_t i = 0; i < model->op_entries.count; i++)
-        if (model->op_entries.items[i]->nodes.count &&
-            wanted(model->op_entries.items[i]->op, context))
-            return true;
+    for (size_t i = 0; i < model->op_entries.count; i++) {
+        const OpEntry *entry = model->op_entries.items[i];
+        size_t count = entry->nodes.count && wanted(entry->op, context) ? entry->nodes.count : 0;
+        while (count)
+            if (node_is_present(entry->nodes.items[--count]))
+                return true;
+    }
     return false;
 }
 

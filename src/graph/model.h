@@ -48,7 +48,7 @@ void model_list_nodes(Model *model, const char *ops, NodeList *list);
 /* The same for the ops that `wanted` accepts. */
 void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *context),
                          const void *context, NodeList *list);
-/* Whether it has had a node of such an op at any step. */
+/* Whether there is any such node. */
 bool model_has_used_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
                        const void *context);
 /* A present node by its name, or by a tensor's. Otherwise NULL, and the error offers the nearest.

@@ -14,13 +14,16 @@ typedef struct WhyEntry {
     Node **sites;
     size_t site_count;
     const char *trial; /* a sentence on what forcing the rewrite does, once why_try has run */
-    double trial_error;
+    bool is_measured;
+    double trial_error; /* the largest absolute one, if it is */
 } WhyEntry;
 
 typedef struct WhyReport {
     Arena arena;
     LIST(WhyEntry) entries; /* best first */
     size_t *missed;         /* sites, for each stage of the pipeline */
+    size_t fusing_step; /* the rewrite that fused the node asked about, or 0 */
+    bool is_of_dumps; /* the history is OpenVINO's, and only the rules are graphstep's */
 } WhyReport;
 
 /* Leaves the history where it was. Free the report either way. */

@@ -14,6 +14,16 @@ bool match_has_node(const Match *match, const Node *node) {
     return false;
 }
 
+bool match_has_same_nodes(const Match *a, const Match *b) {
+    for (int i = 0; i < a->node_count; i++)
+        if (!match_has_node(b, a->nodes[i].node))
+            return false;
+    for (int i = 0; i < a->rule->variables.count; i++)
+        if (a->rule != b->rule || !value_equal(match_value(a, i), match_value(b, i)))
+            return false;
+    return a->node_count == b->node_count;
+}
+
 Value match_value(const Match *match, int variable) {
     return match->bound >> variable & 1 ? match->bindings[variable].value : BUILD_NONE;
 }
@@ -343,7 +353,7 @@ static bool solve_without_node(Search *search, const Goal *goal) {
                                      goal->place.tensor->producer, goal->place.tensor}))
         return false;
     search->match->doubtful |= pattern->variables & ~data->variables;
-    return search_solve(search, &(Goal){data, goal->place, NULL, goal->next});
+    return search_bind(search, pattern, value_tensor(goal->place.tensor), goal->place.reader) && search_solve(search, &(Goal){data, goal->place, NULL, goal->next});
 }
 
 /* Where a name stands three times, the place that would bind it may be the odd one out. */

@@ -80,6 +80,7 @@ int match_compare(const Match *a, const Match *b);
 /* The nodes that have the op that the pattern wants. */
 int match_count_fitting(const Match *match);
 bool match_has_node(const Match *match, const Node *node);
+bool match_has_same_nodes(const Match *a, const Match *b);
 /* VALUE_NONE if the variable is unbound. */
 Value match_value(const Match *match, int variable);
 /* Asks one guard. `guard` holds the arena, if words are wanted, and takes the refusal. */

@@ -47,6 +47,7 @@ typedef struct Miss {
     int defect_count;
     const MissRow *rows; /* inputs first */
     int row_count;
+    const struct Match *match; /* NULL for a C pass */
     bool is_faint; /* perhaps a chance likeness: listed only when the pass or node is asked about */
 } Miss;
 

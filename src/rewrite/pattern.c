@@ -343,12 +343,12 @@ bool pattern_may_end_in(const Pattern *pattern, const Op *op) {
             (string_equal(pattern->op, "Sqrt") && string_equal(op->name, "Power")));
 }
 
-static bool may_end_in(const Op *op, const void *pattern) {
+bool pattern_accepts_last_op(const Op *op, const void *pattern) {
     return pattern_may_end_in(pattern, op);
 }
 
 int pattern_count_absent_ops(const Pattern *pattern, Model *model) {
-    int count = pattern->kind == PATTERN_NODE && !model_has_used_op(model, may_end_in, pattern);
+    int count = pattern->kind == PATTERN_NODE && !model_has_op(model, pattern_accepts_last_op, pattern);
     for (int i = 0; i < pattern->choice_count; i++) {
         int in_choice = pattern_count_absent_ops(pattern->choices[i], model);
         count = i ? MIN(count, in_choice) : in_choice;

@@ -79,5 +79,7 @@ static inline bool pattern_is_constant(const Pattern *pattern) {
 }
 /* Whether a node of this op can be the last one of a match. */
 bool pattern_may_end_in(const Pattern *pattern, const Op *op);
-/* The fewest of its nodes whose op the model has never had. Above 0, it cannot match. */
+/* The same, in the form that model.h asks for. */
+bool pattern_accepts_last_op(const Op *op, const void *pattern);
+/* The fewest of its nodes whose op the model does not have now. Above 0, it cannot match. */
 int pattern_count_absent_ops(const Pattern *pattern, Model *model);
