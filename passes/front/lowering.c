@@ -153,7 +153,7 @@ static bool has_prefix(const Op *op, const void *prefix) {
 }
 
 void lowering_run(PassRun *run, const Frontend *frontend) {
-    if (!model_has_used_op(run->model, has_prefix, frontend->prefix))
+    if (!model_has_op(run->model, has_prefix, frontend->prefix))
         return;
     Lowerer lowerer = {run, frontend};
     lower_graph(&lowerer, run->model->graph);

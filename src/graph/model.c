@@ -128,8 +128,8 @@ void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *
         sort_unless_sorted(list->items + first, list->count - first);
 }
 
-bool model_has_used_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
-                       const void *context) {
+bool model_has_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
+                  const void *context) {
     for (size_t i = 0; i < model->op_entries.count; i++) {
         const OpEntry *entry = model->op_entries.items[i];
         size_t count = entry->nodes.count && wanted(entry->op, context) ? entry->nodes.count : 0;

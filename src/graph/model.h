@@ -49,8 +49,8 @@ void model_list_nodes(Model *model, const char *ops, NodeList *list);
 void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *context),
                          const void *context, NodeList *list);
 /* Whether there is any such node. */
-bool model_has_used_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
-                       const void *context);
+bool model_has_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
+                  const void *context);
 /* A present node by its name, or by a tensor's. Otherwise NULL, and the error offers the nearest.
  */
 Node *model_find_node(const Model *model, const char *name, Error *error);

@@ -104,10 +104,12 @@ static const char *cause_of(Arena *arena, const Miss *miss) {
         const Defect *defect = &miss->defects[i];
         bool names_a_node = defect->kind == MISS_SHARED || defect->kind == MISS_OPERAND ||
                             defect->kind == MISS_NOT_CONSTANT;
-        bool shapes_vary = defect->kind == MISS_ATTRIBUTE && defect->found && strchr(defect->found, '[');
+        bool shapes_vary =
+            defect->kind == MISS_ATTRIBUTE && defect->found && strchr(defect->found, '[');
         const char *found = names_a_node || shapes_vary || !defect->found ? "" : defect->found;
         text_format(&key, "|%d %s %s %s", defect->kind, defect->culprit->op->name,
-                    defect->kind == MISS_SHARED && defect->related ? defect->related->op->name : "", found);
+                    defect->kind == MISS_SHARED && defect->related ? defect->related->op->name : "",
+                    found);
     }
     return text_finish(&key, arena);
 }
@@ -132,7 +134,8 @@ static void fold(const Inquiry *inquiry, WhyReport *report) {
     for (size_t i = 0; i < sites.count; i++) {
         WhyEntry *entry = &report->entries.items[i];
         entry->site_count = sites.items[i].count;
-        entry->sites = arena_copy(&report->arena, sites.items[i].items, entry->site_count * sizeof(Node *));
+        entry->sites =
+            arena_copy(&report->arena, sites.items[i].items, entry->site_count * sizeof(Node *));
         LIST_FREE(&sites.items[i]);
     }
     LIST_FREE(&sites);
@@ -162,7 +165,8 @@ static size_t find_fusing_step(const Session *session, const Node *target) {
 
 static bool inquire(Inquiry *inquiry, WhyQuery query, WhyReport *report) {
     Session *session = inquiry->session;
-    if (query.pass && (inquiry->pass = pipeline_find(session->pipeline, query.pass, inquiry->error)) < 0)
+    if (query.pass &&
+        (inquiry->pass = pipeline_find(session->pipeline, query.pass, inquiry->error)) < 0)
         return false;
     if (query.node && !(inquiry->target = find_target(session->model, query.node, inquiry->error)))
         return error_add_context(inquiry->error, "%s", session->model->path);

@@ -22,8 +22,8 @@ typedef struct WhyReport {
     Arena arena;
     LIST(WhyEntry) entries; /* best first */
     size_t *missed;         /* sites, for each stage of the pipeline */
-    size_t fusing_step; /* the rewrite that fused the node asked about, or 0 */
-    bool is_of_dumps; /* the history is OpenVINO's, and only the rules are graphstep's */
+    size_t fusing_step;     /* the rewrite that fused the node asked about, or 0 */
+    bool is_of_dumps;       /* the history is OpenVINO's, and only the rules are graphstep's */
 } WhyReport;
 
 /* Leaves the history where it was. Free the report either way. */

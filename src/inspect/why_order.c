@@ -83,7 +83,8 @@ static Defect blame_breaker(const Timeline *timeline, const Sighting *sighting) 
     Arena *arena = timeline->inquiry->arena;
     const Match *match = sighting->miss.match;
     const Stage *breaker = next_busy_stage(timeline, sighting->last);
-    const char *own = timeline->stages[sighting->miss.pass].pass->name, *other = breaker->pass->name;
+    const char *own = timeline->stages[sighting->miss.pass].pass->name,
+               *other = breaker->pass->name;
     Defect defect = {MISS_ORDER, match->root, .expected = "a whole pattern when the pass runs",
                      .found = arena_format(arena, "broken by %s", other)};
     for (int i = 0; i < match->node_count; i++)
@@ -93,24 +94,29 @@ static Defect blame_breaker(const Timeline *timeline, const Sighting *sighting) 
                                   timeline->inquiry->is_dumps ? "OpenVINO's " : "", other,
                                   node_source_name(defect.culprit));
     if (!timeline->inquiry->is_dumps)
-        defect.remedy = arena_format(arena, "run it earlier, with --move %s:before:%s, or use --disable %s", own, other, other);
+        defect.remedy =
+            arena_format(arena, "run it earlier, with --move %s:before:%s, or use --disable %s",
+                         own, other, other);
     return defect;
 }
 
 static Defect blame_completer(const Timeline *timeline, const Sighting *sighting) {
     Arena *arena = timeline->inquiry->arena;
     const char *own = timeline->stages[sighting->miss.pass].pass->name;
-    Defect defect = {MISS_ORDER, sighting->miss.site, .expected = "a whole pattern when the pass runs",
-                     .found = "whole from the start",
-                     .message = "The pattern is whole from the start, and no pass of OpenVINO's fused it."};
+    Defect defect = {
+        MISS_ORDER, sighting->miss.site, .expected = "a whole pattern when the pass runs",
+        .found = "whole from the start",
+        .message = "The pattern is whole from the start, and no pass of OpenVINO's fused it."};
     if (sighting->first < 0)
         return defect;
     const char *other = timeline->stages[sighting->first].pass->name;
     defect.found = arena_format(arena, "completed by %s", other);
     if (timeline->inquiry->is_dumps) {
-        defect.message = arena_format(arena, "OpenVINO's %s completed the pattern, and no later pass fused it.", other);
+        defect.message = arena_format(
+            arena, "OpenVINO's %s completed the pattern, and no later pass fused it.", other);
     } else {
-        defect.message = arena_format(arena, "The pattern became whole only through %s, which runs later.", other);
+        defect.message = arena_format(
+            arena, "The pattern became whole only through %s, which runs later.", other);
         defect.remedy = arena_format(arena, "run it later, with --move %s:after:%s", own, other);
     }
     return defect;
@@ -119,10 +125,13 @@ static Defect blame_completer(const Timeline *timeline, const Sighting *sighting
 static Defect blame_switch(const Timeline *timeline, const Miss *miss) {
     Arena *arena = timeline->inquiry->arena;
     const char *own = timeline->stages[miss->pass].pass->name;
-    return (Defect){MISS_DISABLED, miss->site, .expected = "the pass switched on",
-                    .found = "the pass switched off",
-                    .message = arena_format(arena, "The pattern is whole, and %s is switched off.", own),
-                    .remedy = "switch it on: leave it out of --disable, and stop after no earlier pass"};
+    return (Defect){
+        MISS_DISABLED,
+        miss->site,
+        .expected = "the pass switched on",
+        .found = "the pass switched off",
+        .message = arena_format(arena, "The pattern is whole, and %s is switched off.", own),
+        .remedy = "switch it on: leave it out of --disable, and stop after no earlier pass"};
 }
 
 static bool is_fused_away(const Inquiry *inquiry, const Match *match) {

@@ -1,7 +1,10 @@
 /* A report's entries and counts as text. */
 #include "src/inspect/why.h"
 
-enum { WIDTH = 100, LISTED_SITES = 3 };
+enum {
+    WIDTH = 100,
+    LISTED_SITES = 3
+};
 
 /* Frees the sentence. */
 static void print_paragraph(Text *text, Text *sentence) {
@@ -18,7 +21,8 @@ static void print_heading(Text *text, const Stage *stage, const Miss *miss) {
     text_format(text, "%s %s at ", stage->pass->name, miss->is_faint ? "came near" : "missed");
     text_append_printable(text, node_source_name(miss->site));
     if (miss->of && miss->matched == miss->of)
-        text_format(text, ": all %d node%s rule %s\n", miss->of, miss->of == 1 ? " matches" : "s match", miss->rule);
+        text_format(text, ": all %d node%s rule %s\n", miss->of,
+                    miss->of == 1 ? " matches" : "s match", miss->rule);
     else if (miss->of)
         text_format(text, ": %d of %d nodes match rule %s\n", miss->matched, miss->of, miss->rule);
     else
@@ -41,7 +45,8 @@ static void print_pattern(Text *text, const Miss *miss) {
 static void print_other_sites(Text *sentence, const WhyEntry *entry, size_t fired) {
     size_t others = entry->site_count - 1;
     if (others)
-        text_format(sentence, " The same holds at %zu more site%s:", others, others == 1 ? "" : "s");
+        text_format(sentence, " The same holds at %zu more site%s:", others,
+                    others == 1 ? "" : "s");
     for (size_t i = 1; i <= MIN(others, LISTED_SITES); i++)
         text_format(sentence, " %s%s", node_source_name(entry->sites[i]), i == others ? "." : ",");
     text_append(sentence, others > LISTED_SITES ? " and so on." : "");
@@ -66,7 +71,8 @@ void why_print_entry(Text *text, const Session *session, const WhyEntry *entry) 
     }
     for (int i = 0; i < miss->defect_count; i++)
         if (miss->defects[i].remedy)
-            text_format(&sentence, "%s%s", sentence.length ? "; and " : "To make it fire: ", miss->defects[i].remedy);
+            text_format(&sentence, "%s%s",
+                        sentence.length ? "; and " : "To make it fire: ", miss->defects[i].remedy);
     if (sentence.length) {
         text_append(&sentence, ".");
         print_paragraph(text, &sentence);

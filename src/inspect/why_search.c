@@ -2,7 +2,10 @@
 
 #include "src/rewrite/explain.h"
 
-enum { NODES_BETWEEN_REPORTS = 128, NEIGHBOURHOOD = 100 };
+enum {
+    NODES_BETWEEN_REPORTS = 128,
+    NEIGHBOURHOOD = 100
+};
 
 bool inquiry_covers(const Inquiry *inquiry, int index) {
     const Stage *stage = &inquiry->session->pipeline->stages.items[index];
@@ -105,7 +108,8 @@ static void examine(const Sweep *sweep, Node *root) {
 static bool may_end_an_attempt(const Op *op, const void *context) {
     const Sweep *sweep = context;
     for (size_t i = 0; i < sweep->attempts.count; i++)
-        if (sweep->attempts.items[i].at_any_op ? op->infer != NULL
+        if (sweep->attempts.items[i].at_any_op
+                ? op->infer != NULL
                 : pattern_may_end_in(sweep->attempts.items[i].rule->pattern, op))
             return true;
     return false;
@@ -125,7 +129,7 @@ static void list_neighbourhood(const Inquiry *inquiry, NodeList *nodes) {
     for (size_t i = 0; i < nodes->count; i++) {
         const Node *node = nodes->items[i];
         for (int port = 0; port < node->output_count; port++) {
-            FOR_EACH_READER(reader, node->outputs[port]) {
+            FOR_EACH_READER (reader, node->outputs[port]) {
                 void **slot = map_slot_number(&seen, reader->node->id);
                 if (!*slot && nodes->count < NEIGHBOURHOOD)
                     LIST_PUSH(nodes, reader->node);

@@ -6,8 +6,8 @@
 
 typedef struct Inquiry {
     Session *session;
-    Arena *arena; /* the report's */
-    int pass;     /* the stage asked about, or -1 */
+    Arena *arena;       /* the report's */
+    int pass;           /* the stage asked about, or -1 */
     const Node *target; /* the file's node that is asked about, or NULL */
     bool is_dumps;      /* the history is OpenVINO's, and graphstep's passes did not run */
     const Progress *progress;

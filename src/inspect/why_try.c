@@ -12,33 +12,44 @@ static const char *describe_repeated_work(Arena *arena, const Match *match) {
     for (int i = match->node_count - 1; i > 0; i--)
         if (match->nodes[i].node->alive)
             text_format(&names, "%s%s", kept++ ? ", " : "", node_source_name(match->nodes[i].node));
-    return arena_format(arena, "Fusing anyway would keep %d of the %d nodes for the other reader, and do their work twice: %s.",
-                        kept, match->node_count, text_finish(&names, arena));
+    return arena_format(
+        arena,
+        "Fusing anyway would keep %d of the %d nodes for the other reader, and do their work twice: %s.",
+        kept, match->node_count, text_finish(&names, arena));
 }
 
 static const char *describe_verdict(Arena *arena, const Miss *miss, const Verdict *verdict) {
     const char *site = node_source_name(miss->site);
     const Deviation *deviation = &verdict->deviation;
     if (verdict->judgement == JUDGED_NOT)
-        return arena_format(arena, "The forced rewrite could not be measured: %s.", verdict->reason);
+        return arena_format(arena, "The forced rewrite could not be measured: %s.",
+                            verdict->reason);
     if (verdict->judgement == JUDGED_SAME)
-        return arena_format(arena, "Fusing anyway would change %s by rounding only, on all probes%s.", site,
-                            miss->defects[0].kind >= MISS_ORDER ? "" : ": the rule is stricter than this site needs");
+        return arena_format(
+            arena, "Fusing anyway would change %s by rounding only, on all probes%s.", site,
+            miss->defects[0].kind >= MISS_ORDER ? ""
+                                                : ": the rule is stricter than this site needs");
     if (deviation->mismatch)
-        return arena_format(arena, "Fusing anyway would make %s another function: %s.", site, verdict->reason);
-    return arena_format(arena, "Fusing anyway would change %s by up to %.1e (%.1e of its range): %s.", site, deviation->absolute, deviation->relative,
-                        deviation->relative < COARSE_ROUNDING ? "nearly the same function, with a coarser constant"
-                                                              : "this is another function, not a rounding");
+        return arena_format(arena, "Fusing anyway would make %s another function: %s.", site,
+                            verdict->reason);
+    return arena_format(
+        arena, "Fusing anyway would change %s by up to %.1e (%.1e of its range): %s.", site,
+        deviation->absolute, deviation->relative,
+        deviation->relative < COARSE_ROUNDING ? "nearly the same function, with a coarser constant"
+                                              : "this is another function, not a rounding");
 }
 
-static bool force(Model *model, Arena *arena, WhyEntry *entry, const Progress *progress, Error *error) {
+static bool force(Model *model, Arena *arena, WhyEntry *entry, const Progress *progress,
+                  Error *error) {
     const Miss *miss = &entry->miss;
     Edit edit = edit_begin(model, miss->pass, miss->rule, miss->site);
     edit.fold = true;
     match_apply(&edit, miss->match);
     if (!edit_commit(&edit)) {
         entry->trial = arena_format(arena, "It cannot be forced: %s.",
-            miss->defects[0].kind == MISS_NOT_CONSTANT ? "the fused node needs that value in advance" : edit.error->message);
+                                    miss->defects[0].kind == MISS_NOT_CONSTANT
+                                        ? "the fused node needs that value in advance"
+                                        : edit.error->message);
         return true;
     }
     if (miss->defect_count == 1 && miss->defects[0].kind == MISS_SHARED) {

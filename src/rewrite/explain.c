@@ -2,19 +2,25 @@
 
 #include "src/rewrite/spelling.h"
 
-enum { PATTERN_WIDTH = 76, LONGEST_TRAIL = 5000 };
+enum {
+    PATTERN_WIDTH = 76,
+    LONGEST_TRAIL = 5000
+};
 
 static const char *name_of(const Node *node) {
     return node_source_name(node);
 }
 
 static MissKind kind_of(const Match *match, const Flaw *flaw) {
-    static const MissKind kinds[] = {
-        [FLAW_VALUE] = MISS_CONSTANT,          [FLAW_VARIES] = MISS_CONSTANT,
-        [FLAW_ENLARGES] = MISS_ATTRIBUTE,      [FLAW_SHARED] = MISS_SHARED,
-        [FLAW_NOT_CONSTANT] = MISS_NOT_CONSTANT, [FLAW_INTERPOSED] = MISS_INTERPOSED,
-        [FLAW_OPERAND] = MISS_OPERAND,         [FLAW_OP] = MISS_OP,
-        [FLAW_MISSING] = MISS_OP};
+    static const MissKind kinds[] = {[FLAW_VALUE] = MISS_CONSTANT,
+                                     [FLAW_VARIES] = MISS_CONSTANT,
+                                     [FLAW_ENLARGES] = MISS_ATTRIBUTE,
+                                     [FLAW_SHARED] = MISS_SHARED,
+                                     [FLAW_NOT_CONSTANT] = MISS_NOT_CONSTANT,
+                                     [FLAW_INTERPOSED] = MISS_INTERPOSED,
+                                     [FLAW_OPERAND] = MISS_OPERAND,
+                                     [FLAW_OP] = MISS_OP,
+                                     [FLAW_MISSING] = MISS_OP};
     if (flaw->kind == FLAW_ATTRIBUTE_VALUE)
         return flaw->attribute->value.kind == VALUE_REAL ? MISS_CONSTANT : MISS_ATTRIBUTE;
     if (flaw->kind != FLAW_GUARD)
@@ -43,8 +49,8 @@ bool match_is_faint(const Match *match) {
         return size < 3;
     if (kind == MISS_INTERPOSED)
         return flaw->is_faint && size < 4;
-    return flaw->is_faint || (kind == MISS_NOT_CONSTANT && flaw->tensor &&
-                              !shape_is_static(&flaw->tensor->shape));
+    return flaw->is_faint ||
+           (kind == MISS_NOT_CONSTANT && flaw->tensor && !shape_is_static(&flaw->tensor->shape));
 }
 
 static const char *words_of_value(Arena *arena, Value value) {
@@ -65,9 +71,12 @@ static const char *verb_for_operand(const Node *reader, const Tensor *operand) {
     static const struct {
         const char *op, *verb;
         bool second_only;
-    } verbs[] = {{"Multiply", "multiplies by"}, {"Divide", "divides by", true},
-                 {"Add", "adds"},               {"Subtract", "subtracts", true},
-                 {"Pad", "pads with"},          {"Power", "raises to the power", true}};
+    } verbs[] = {{"Multiply", "multiplies by"},
+                 {"Divide", "divides by", true},
+                 {"Add", "adds"},
+                 {"Subtract", "subtracts", true},
+                 {"Pad", "pads with"},
+                 {"Power", "raises to the power", true}};
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (node_is(reader, verbs[i].op) &&
             (!verbs[i].second_only || node_input(reader, 1) == operand))
@@ -96,13 +105,15 @@ static void explain_constant(Arena *arena, const Flaw *flaw, Defect *defect) {
         defect->expected = "a single value";
         defect->remedy = arena_format(arena, "give %s one value for all elements", constant);
     } else {
-        defect->found = arena_format(arena, "a constant of shape %s, which enlarges the result", shape);
+        defect->found =
+            arena_format(arena, "a constant of shape %s, which enlarges the result", shape);
         defect->expected = "one that does not";
-        defect->remedy = arena_format(arena, "make %s a scalar, and broadcast afterwards", constant);
+        defect->remedy =
+            arena_format(arena, "make %s a scalar, and broadcast afterwards", constant);
     }
-    defect->message =
-        arena_format(arena, "%s %s %s; the rule needs %s.", name_of(flaw->culprit),
-                     verb_for_operand(flaw->culprit, flaw->tensor), defect->found, defect->expected);
+    defect->message = arena_format(arena, "%s %s %s; the rule needs %s.", name_of(flaw->culprit),
+                                   verb_for_operand(flaw->culprit, flaw->tensor), defect->found,
+                                   defect->expected);
 }
 
 /* Follows inputs that are not constant up to one of the model's; NULL if that leads nowhere. */
@@ -124,21 +135,24 @@ static void explain_not_constant(Arena *arena, const Flaw *flaw, Defect *defect)
     const char *whose = input && input->graph->owner ? "the body's input" : "the model input";
     defect->expected = "a constant";
     if (!input) {
-        defect->found = arena_format(arena, "%s, which is not folded to a constant", name_of(operand));
+        defect->found =
+            arena_format(arena, "%s, which is not folded to a constant", name_of(operand));
         defect->remedy = "store it in the source model as a plain constant of that type";
     } else if (through_shape) {
         defect->found = arena_format(arena, "%s, which depends on the shape of %s %s",
                                      name_of(operand), whose, name_of(input));
-        defect->remedy = arena_format(arena, "fix that shape, with --input '%s[...]'", name_of(input));
+        defect->remedy =
+            arena_format(arena, "fix that shape, with --input '%s[...]'", name_of(input));
     } else {
-        defect->found = operand == input
-                            ? arena_format(arena, "%s %s", whose, name_of(input))
-                            : arena_format(arena, "%s, which depends on %s %s", name_of(operand),
-                                           whose, name_of(input));
-        defect->remedy = arena_format(arena, "export %s as a constant, if it is one", name_of(operand));
+        defect->found = operand == input ? arena_format(arena, "%s %s", whose, name_of(input))
+                                         : arena_format(arena, "%s, which depends on %s %s",
+                                                        name_of(operand), whose, name_of(input));
+        defect->remedy =
+            arena_format(arena, "export %s as a constant, if it is one", name_of(operand));
     }
-    defect->message = arena_format(arena, "%s %s %s; the rule needs a constant.", name_of(flaw->culprit),
-                                   verb_for_operand(flaw->culprit, flaw->tensor), defect->found);
+    defect->message =
+        arena_format(arena, "%s %s %s; the rule needs a constant.", name_of(flaw->culprit),
+                     verb_for_operand(flaw->culprit, flaw->tensor), defect->found);
 }
 
 static void explain_shared(Arena *arena, const Flaw *flaw, Defect *defect) {
@@ -146,13 +160,19 @@ static void explain_shared(Arena *arena, const Flaw *flaw, Defect *defect) {
     defect->expected = "no reader outside the pattern";
     if (node_is(flaw->related, "Result")) {
         bool is_models = !flaw->related->graph->owner;
-        defect->found = arena_format(arena, "the %s output %s", is_models ? "model" : "body's", reader);
-        defect->message = arena_format(arena, "%s is also %s, and fusing would remove it.", inner, defect->found);
-        defect->remedy = arena_format(arena, "drop the output %s%s", reader, is_models ? ", by naming the others with --output" : "");
+        defect->found =
+            arena_format(arena, "the %s output %s", is_models ? "model" : "body's", reader);
+        defect->message =
+            arena_format(arena, "%s is also %s, and fusing would remove it.", inner, defect->found);
+        defect->remedy = arena_format(arena, "drop the output %s%s", reader,
+                                      is_models ? ", by naming the others with --output" : "");
     } else {
         defect->found = arena_format(arena, "the reader %s", reader);
-        defect->message = arena_format(arena, "%s is also read by %s (%s), and fusing would remove it.", inner, reader, flaw->related->op->name);
-        defect->remedy = arena_format(arena, "remove %s, or leave out the outputs that need it with --output", reader);
+        defect->message =
+            arena_format(arena, "%s is also read by %s (%s), and fusing would remove it.", inner,
+                         reader, flaw->related->op->name);
+        defect->remedy = arena_format(
+            arena, "remove %s, or leave out the outputs that need it with --output", reader);
     }
 }
 
@@ -163,8 +183,10 @@ static void explain_operand(Arena *arena, const Match *match, const Flaw *flaw, 
     defect->related = is_bound ? match->bindings[variable].reader : NULL;
     defect->found = name_of(flaw->tensor->producer);
     defect->expected = is_bound ? name_of(other.tensor->producer) : "another tensor";
-    defect->message = arena_format(arena, "%s reads %s, and %s reads %s; the rule needs one tensor in both places.",
-        name_of(flaw->culprit), defect->found, defect->related ? name_of(defect->related) : "the rest", defect->expected);
+    defect->message = arena_format(
+        arena, "%s reads %s, and %s reads %s; the rule needs one tensor in both places.",
+        name_of(flaw->culprit), defect->found,
+        defect->related ? name_of(defect->related) : "the rest", defect->expected);
     defect->remedy = "feed both from the same tensor, if that is what the model means";
 }
 
@@ -180,7 +202,8 @@ static void explain_op(Arena *arena, const Flaw *flaw, Defect *defect) {
     defect->expected = expected_op(flaw);
     defect->message = arena_format(arena, "%s computes %s; the rule needs %s.",
                                    name_of(flaw->culprit), defect->found, defect->expected);
-    defect->remedy = arena_format(arena, "use %s there, if that is what the model means", defect->expected);
+    defect->remedy =
+        arena_format(arena, "use %s there, if that is what the model means", defect->expected);
 }
 
 static void explain_missing(Arena *arena, const Match *match, const Flaw *flaw, Defect *defect) {
@@ -189,8 +212,9 @@ static void explain_missing(Arena *arena, const Match *match, const Flaw *flaw, 
     spelling_print(&part, match, flaw->pattern, 1, NULL);
     defect->expected = text_finish(&part, arena);
     defect->found = "nothing";
-    defect->message = arena_format(arena, "The rule needs %s %s %s, and the model has none.",
-                                   defect->expected, flaw->related ? "before" : "at", name_of(flaw->culprit));
+    defect->message =
+        arena_format(arena, "The rule needs %s %s %s, and the model has none.", defect->expected,
+                     flaw->related ? "before" : "at", name_of(flaw->culprit));
     defect->remedy = "add that step in the source model, or undo what merged it into another";
 }
 
@@ -198,8 +222,12 @@ static void explain_interposed(Arena *arena, const Flaw *flaw, Defect *defect) {
     const char *extra = name_of(flaw->culprit);
     defect->found = flaw->culprit->op->name;
     defect->expected = "no node";
-    defect->message = flaw->related ? arena_format(arena, "%s (%s) sits before %s; the rule has no node there.", extra, defect->found, name_of(flaw->related))
-                                    : arena_format(arena, "%s (%s) brings in an operand that the rule does not have.", extra, defect->found);
+    defect->message =
+        flaw->related
+            ? arena_format(arena, "%s (%s) sits before %s; the rule has no node there.", extra,
+                           defect->found, name_of(flaw->related))
+            : arena_format(arena, "%s (%s) brings in an operand that the rule does not have.",
+                           extra, defect->found);
     defect->remedy = arena_format(arena, "remove %s, or move it out of the pattern", extra);
 }
 
@@ -207,9 +235,12 @@ static void explain_attribute(Arena *arena, const Flaw *flaw, Defect *defect) {
     const AttributePattern *wanted = flaw->attribute;
     Value found = *node_attribute(flaw->culprit, wanted->name);
     defect->found = arena_format(arena, "%s=%s", wanted->name, words_of_value(arena, found));
-    defect->expected = wanted->variable != NO_VARIABLE ? "the value that it has in the other place"
+    defect->expected =
+        wanted->variable != NO_VARIABLE
+            ? "the value that it has in the other place"
             : arena_format(arena, "%s=%s", wanted->name, words_of_value(arena, wanted->value));
-    defect->remedy = arena_format(arena, "use %s there, if that is what the model means", defect->expected);
+    defect->remedy =
+        arena_format(arena, "use %s there, if that is what the model means", defect->expected);
 }
 
 static Defect explain_guard(Arena *arena, const Match *match, const Flaw *flaw) {

@@ -353,7 +353,8 @@ static bool solve_without_node(Search *search, const Goal *goal) {
                                      goal->place.tensor->producer, goal->place.tensor}))
         return false;
     search->match->doubtful |= pattern->variables & ~data->variables;
-    return search_bind(search, pattern, value_tensor(goal->place.tensor), goal->place.reader) && search_solve(search, &(Goal){data, goal->place, NULL, goal->next});
+    return search_bind(search, pattern, value_tensor(goal->place.tensor), goal->place.reader) &&
+           search_solve(search, &(Goal){data, goal->place, NULL, goal->next});
 }
 
 /* Where a name stands three times, the place that would bind it may be the odd one out. */

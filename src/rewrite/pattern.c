@@ -348,7 +348,8 @@ bool pattern_accepts_last_op(const Op *op, const void *pattern) {
 }
 
 int pattern_count_absent_ops(const Pattern *pattern, Model *model) {
-    int count = pattern->kind == PATTERN_NODE && !model_has_op(model, pattern_accepts_last_op, pattern);
+    int count =
+        pattern->kind == PATTERN_NODE && !model_has_op(model, pattern_accepts_last_op, pattern);
     for (int i = 0; i < pattern->choice_count; i++) {
         int in_choice = pattern_count_absent_ops(pattern->choices[i], model);
         count = i ? MIN(count, in_choice) : in_choice;

@@ -74,7 +74,8 @@ static void print_body(Speller *speller, const Pattern *pattern, int depth) {
     static const char *const unnamed[] = {
         [PATTERN_ANY] = "_", [PATTERN_CONST] = "Const", [PATTERN_SCALAR] = "Scalar"};
     int variable = pattern->variable;
-    const char *name = variable == NO_VARIABLE ? "" : speller->match->rule->variables.names[variable];
+    const char *name =
+        variable == NO_VARIABLE ? "" : speller->match->rule->variables.names[variable];
     if (pattern->kind == PATTERN_LITERAL) {
         print_literal(speller->text, pattern->value);
     } else if (!pattern->op && pattern->kind != PATTERN_CHOICE) {

@@ -42,13 +42,15 @@ static json_t *json_stage(const Stage *stage) {
     const Pass *pass = stage->pass;
     json_t *orderings = json_array();
     for (const Ordering *ordering = pass->orderings; ordering && ordering->reason; ordering++)
-        json_array_append_new(orderings, json_pack("{ss* ss* ss}", "before", ordering->before, "after",
-                                                   ordering->after, "reason", ordering->reason));
+        json_array_append_new(orderings,
+                              json_pack("{ss* ss* ss}", "before", ordering->before, "after",
+                                        ordering->after, "reason", ordering->reason));
     return json_pack("{so ss sb so so so so so so so}", "name", json_text(pass->name), "phase",
                      phase_name(pass->phase), "enabled", stage->enabled, "summary",
                      json_text(pass->summary), "formula", json_text(pass->formula), "condition",
                      json_text(pass->condition), "benefit", json_text(pass->benefit), "example",
-                     json_text(pass->example), "rules", json_text(pass->rules), "orderings", orderings);
+                     json_text(pass->example), "rules", json_text(pass->rules), "orderings",
+                     orderings);
 }
 
 static json_t *json_pipeline(const Pipeline *pipeline) {

@@ -1,7 +1,9 @@
 #include "src/inspect/why.h"
 #include "ui/cli/command.h"
 
-enum { MOST_LIKENESSES = 5 };
+enum {
+    MOST_LIKENESSES = 5
+};
 
 typedef struct Answer {
     Session *session;
@@ -23,7 +25,8 @@ static bool is_counted(const Answer *answer, size_t index) {
 
 /* In IR, whatever our passes fuse is something that its converter left unfused. */
 static bool is_converted_already(const Answer *answer) {
-    return !answer->report.is_of_dumps && string_equal(answer->session->model->format, "OpenVINO IR");
+    return !answer->report.is_of_dumps &&
+           string_equal(answer->session->model->format, "OpenVINO IR");
 }
 
 static const char *site_of_step(const Answer *answer, size_t step) {
@@ -101,14 +104,17 @@ static json_t *json_entry(const Answer *answer, const WhyEntry *entry) {
         json_array_append_new(sites, json_text(node_source_name(entry->sites[i])));
     for (int i = 1; i < miss->defect_count; i++)
         json_array_append_new(further, json_defect(&miss->defects[i]));
-    json_t *json = json_pack("{so so}", "pass", json_text(stage_at(answer, (size_t)miss->pass)->pass->name),
-                             "rule", json_text(miss->rule));
+    json_t *json =
+        json_pack("{so so}", "pass", json_text(stage_at(answer, (size_t)miss->pass)->pass->name),
+                  "rule", json_text(miss->rule));
     json_object_update_new(json, json_defect(&miss->defects[0]));
-    json_object_update_new(json, json_pack("{si si so so so sb}", "matched", miss->matched, "of",
-                                           miss->of, "sites", sites, "pattern", json_text(miss->pattern),
-                                           "further_defects", further, "distant", miss->is_faint));
+    json_object_update_new(json,
+                           json_pack("{si si so so so sb}", "matched", miss->matched, "of",
+                                     miss->of, "sites", sites, "pattern", json_text(miss->pattern),
+                                     "further_defects", further, "distant", miss->is_faint));
     if (entry->trial)
-        json_object_set_new(json, "trial", json_pack("{so so?}", "message", json_text(entry->trial), "error",
+        json_object_set_new(json, "trial",
+                            json_pack("{so so?}", "message", json_text(entry->trial), "error",
                                       entry->is_measured ? json_real(entry->trial_error) : NULL));
     return json;
 }
@@ -121,12 +127,15 @@ static void print_json(const Answer *answer) {
         const Stage *stage = stage_at(answer, i);
         if (!is_counted(answer, i))
             continue;
-        json_object_set_new(fired, stage->pass->name, json_integer((json_int_t)stage_rewrite_count(stage)));
-        json_object_set_new(missed, stage->pass->name, json_integer((json_int_t)answer->report.missed[i]));
+        json_object_set_new(fired, stage->pass->name,
+                            json_integer((json_int_t)stage_rewrite_count(stage)));
+        json_object_set_new(missed, stage->pass->name,
+                            json_integer((json_int_t)answer->report.missed[i]));
     }
     size_t step = answer->report.fusing_step;
-    command_print_json(json_pack("{so so so ss*}", "misses", misses, "fired", fired, "missed", missed, "fused_by",
-                                 step ? session_stage_at(answer->session, step)->pass->name : NULL));
+    command_print_json(
+        json_pack("{so so so ss*}", "misses", misses, "fired", fired, "missed", missed, "fused_by",
+                  step ? session_stage_at(answer->session, step)->pass->name : NULL));
 }
 
 static bool parse_requirement(const char *given, size_t *name_length, size_t *count) {
@@ -150,8 +159,8 @@ static int check_requirement(Session *session, const char *given) {
     size_t fired = stage_rewrite_count(&session->pipeline->stages.items[index]);
     if (fired == wanted)
         return EXIT_DONE;
-    error_write(&error, "%s: %s fired %zu time%s, and is required to fire %zu", session->model->path,
-                name, fired, fired == 1 ? "" : "s", wanted);
+    error_write(&error, "%s: %s fired %zu time%s, and is required to fire %zu",
+                session->model->path, name, fired, fired == 1 ? "" : "s", wanted);
     return command_fail(&error);
 }
 
