@@ -72,9 +72,14 @@ static bool plain_window(Guard *guard) {
                         "convolve with padding VALID, and pad in SpaceToBatch");
 }
 
-static bool is_with_unit_axis(const Shape *wide, int axis, const Shape *narrow) {
+/* Whether `wide` is `narrow` with that axis added, where the node makes one from the other. */
+static bool has_unit_axis(const Node *node, const Shape *wide, int axis, const Shape *narrow) {
+    AxisSet axes;
     if (wide->rank != narrow->rank + 1 || axis >= wide->rank || wide->dims[axis] != 1)
         return false;
+    if (!node_is(node, "Reshape") && tensor_axes(node_input(node, 1), wide->rank, &axes) &&
+        axes == 1U << axis)
+        return true;
     for (int i = 0; i < narrow->rank; i++)
         if (!dim_same(narrow->dims[i], wide->dims[i + (i >= axis)]))
             return false;
@@ -83,11 +88,10 @@ static bool is_with_unit_axis(const Shape *wide, int axis, const Shape *narrow) 
 
 /* The spatial axis of size one that the convolution has and the two other nodes lack. */
 static int find_unit_axis(const Node *to_batch, const Node *convolution, const Node *to_space) {
-    const Shape *input = &node_input(convolution, 0)->shape;
-    for (int axis = FIRST_SPATIAL_AXIS; axis < input->rank; axis++)
-        if (is_with_unit_axis(input, axis, &to_batch->outputs[0]->shape) &&
-            is_with_unit_axis(&convolution->outputs[0]->shape, axis,
-                              &node_input(to_space, 0)->shape))
+    const Tensor *lifted = node_input(convolution, 0), *dropped = node_input(to_space, 0);
+    for (int axis = FIRST_SPATIAL_AXIS; axis < lifted->shape.rank; axis++)
+        if (has_unit_axis(lifted->producer, &lifted->shape, axis, &to_batch->outputs[0]->shape) &&
+            has_unit_axis(dropped->producer, &convolution->outputs[0]->shape, axis, &dropped->shape))
             return axis;
     return NO_AXIS;
 }

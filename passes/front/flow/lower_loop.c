@@ -139,6 +139,8 @@ static Tensor *count_valid_rows(Draft *draft) {
     if (is_true(draft->first_condition) && count_compare(draft->trips, 1).at_least)
         return NULL;
     draft_move_outside(draft);
+    if (is_true(draft->first_condition) && count_compare(draft->trips, 0).at_least)
+        return BUILD(draft->edit, "Reshape($0, [1])", draft->trips);
     return BUILD(draft->edit,
                  "Select(LogicalAnd(Reshape($0, [1]), Reshape(NotEqual($1, 0), [1])), i64([$2]), [0])",
                  draft->first_condition, draft->trips, INT32_MAX);
