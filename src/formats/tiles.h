@@ -6,7 +6,7 @@
 
 #include "src/graph/constant.h"
 
-/* Tiles start and end at multiples of this number of elements, or at the constant's end. */
+/* The work on a constant may be divided at multiples of this number of elements. */
 size_t tiles_grain(const Constant *constant);
 /* Loads the tile that starts at element `first` and stops at `end` or before; its count tells
  * where. Free the array afterwards. Several threads may call it at once. */

@@ -19,7 +19,8 @@ struct WeightPiece {
     const Constant *constant;
     ElementType type;
     size_t first, count;
-    size_t offset; /* of the whole constant, or of those bytes */
+    size_t offset;            /* of the whole constant, or of those bytes */
+    atomic_size_t *unwritten; /* elements of the whole constant */
 };
 
 static size_t round_up(size_t number, size_t multiple) {
@@ -80,9 +81,12 @@ static size_t place_large(Weights *weights, const Constant *constant, ElementTyp
         round_up(weights->size, size < PAGE_ALIGNED_SIZE ? LARGE_ALIGNMENT : OUTPUT_PAGE_SIZE);
     size_t step = round_up(constant->recipe ? COMPUTED_PIECE_ELEMENTS : COPIED_PIECE_ELEMENTS,
                            tiles_grain(constant));
+    atomic_size_t *unwritten = ARENA_NEW(&weights->arena, atomic_size_t, 1);
+    *unwritten = constant->count;
     for (size_t first = 0; first < constant->count; first += step)
         LIST_PUSH(&weights->pieces,
-                  (WeightPiece){constant, type, first, MIN(step, constant->count - first), offset});
+                  (WeightPiece){constant, type, first, MIN(step, constant->count - first), offset,
+                                unwritten});
     weights->size = offset + size;
     *known = remember_offset(weights, offset);
     return offset;
@@ -116,7 +120,7 @@ static bool write_tiles(const WeightPiece *piece, const Output *output, Error *e
         array_free(&converted);
         array_free(&tile);
     }
-    if (end == piece->constant->count && piece->constant->recipe)
+    if (atomic_fetch_sub(piece->unwritten, piece->count) == piece->count && piece->constant->recipe)
         tiles_release(piece->constant);
     return written;
 }

@@ -156,6 +156,15 @@ static void compression_spares_what_it_would_harm(void **state) {
     assert_null(strstr(only + 1, "_compressed"));
 }
 
+static void quantised_weights_leave_activations_exact(void **state) {
+    assert_null(strstr(write_ir(*state, dense_graph, (WriteOptions){0}), "runtime_options"));
+    assert_contains(write_ir(*state,
+                             "w = Const(random=1) : i4[33,33]\n"
+                             "y = Result(Convert(w, destination_type=f32))",
+                             (WriteOptions){0}),
+                    "<DYNAMIC_QUANTIZATION_GROUP_SIZE value=\"0\">");
+}
+
 static void what_ir_cannot_hold_is_refused(void **state) {
     static const char *const cases[][2] = {
         {"c = Const() : f32[1000]\ny = Result(c)", "node c: its values are absent"},
@@ -184,6 +193,7 @@ int main(void) {
         scratch_test(compression_halves_the_weights),
         scratch_test(compression_survives_the_passes),
         scratch_test(compression_spares_what_it_would_harm),
+        scratch_test(quantised_weights_leave_activations_exact),
         scratch_test(what_ir_cannot_hold_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

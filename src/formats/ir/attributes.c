@@ -127,10 +127,10 @@ static void close_tags(Text *xml, OpenTags *open, size_t keep) {
         text_format(xml, "</%s>", LIST_POP(open));
 }
 
-void ir_append_net_info(Text *xml, int depth, const Model *model) {
+static void append_net_remarks(Text *xml, int depth, const Attribute *remarks, int count) {
     OpenTags open = {0};
-    for (int i = 0; i < model->remark_count; i++) {
-        const Attribute *remark = &model->remarks[i];
+    for (int i = 0; i < count; i++) {
+        const Attribute *remark = &remarks[i];
         Strings words = remark->value.strings;
         int64_t level;
         if (!string_equal(remark->name, REMARK_NET_INFO) || remark->value.kind != VALUE_STRINGS ||
@@ -150,4 +150,30 @@ void ir_append_net_info(Text *xml, int depth, const Model *model) {
     }
     close_tags(xml, &open, 0);
     LIST_FREE(&open);
+}
+
+static bool has_quantised_weights(const NodeList *nodes) {
+    for (size_t i = 0; i < nodes->count; i++) {
+        const Node *node = nodes->items[i];
+        if (!node_is(node, "Convert") || !element_is_real(node->outputs[0]->type))
+            continue;
+        const Tensor *data = node_input(node, 0);
+        if (data->constant && element_is_integer(data->type) && element_info(data->type)->bits <= 8)
+            return true;
+    }
+    return false;
+}
+
+/* Where weights are quantised, the CPU plugin by default quantises the activations too, which puts
+ * results off by about one percent. A model that was IR already keeps the options that it had. */
+void ir_append_net_info(Text *xml, int depth, const Model *model, const NodeList *nodes) {
+    static const char *const group[] = {"1", "runtime_options"};
+    static const char *const option[] = {"2", "DYNAMIC_QUANTIZATION_GROUP_SIZE", "value", "0"};
+    const Attribute exact_activations[] = {
+        {REMARK_NET_INFO, value_strings((Strings){group, COUNT_OF(group)})},
+        {REMARK_NET_INFO, value_strings((Strings){option, COUNT_OF(option)})}};
+    if (model->remark_count == 0 && has_quantised_weights(nodes))
+        append_net_remarks(xml, depth, exact_activations, COUNT_OF(exact_activations));
+    else
+        append_net_remarks(xml, depth, model->remarks, model->remark_count);
 }

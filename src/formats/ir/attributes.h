@@ -10,4 +10,5 @@ void ir_append_attribute(Text *xml, const char *name, Value value);
 void ir_append_data(Text *xml, int depth, const Node *node, size_t offset);
 /* An <rt_info> element of the remarks that start with `prefix`, if there are any. */
 void ir_append_runtime_info(Text *xml, int depth, const Node *node, const char *prefix);
-void ir_append_net_info(Text *xml, int depth, const Model *model);
+/* That of the net. `nodes` come from graph_list_nodes. */
+void ir_append_net_info(Text *xml, int depth, const Model *model, const NodeList *nodes);

@@ -360,7 +360,7 @@ static bool write_xml(void *context, Error *error) {
     enter(writer);
     if (!write_graph(writer, model->graph, error))
         return false;
-    ir_append_net_info(&writer->xml, writer->depth, model);
+    ir_append_net_info(&writer->xml, writer->depth, model, &writer->nodes);
     leave(writer, "</net>\n");
     return flush(writer, 0, error);
 }
