@@ -1,6 +1,6 @@
 #include "src/formats/tf/ends.h"
 
-#include "src/formats/tf/nodes.h"
+#include "src/graph/assemble.h"
 
 typedef enum Mark {
     AWAITED = 1 << 0,    /* a control input names it */
@@ -209,4 +209,19 @@ void tf_find_ends(Model *model) {
     LIST_FREE(&outputs);
     LIST_FREE(&search.pending);
     free(search.marks);
+}
+
+void tf_substitute(Tensor *old, Tensor *replacement) {
+    while (old->first_reader)
+        assemble_connect(old->first_reader->node, input_port(old->first_reader), replacement);
+    if (old->producer->output_count == 1)
+        assemble_remove(old->producer);
+}
+
+Tensor *tf_make_input(Tensor *tensor, const char *name) {
+    const Node *producer = tensor->producer;
+    Node *input = assemble_parameter(producer->graph, producer->name, tensor->type, &tensor->shape);
+    input->outputs[0]->name = name;
+    tf_substitute(tensor, input->outputs[0]);
+    return input->outputs[0];
 }

@@ -4,6 +4,7 @@
 
 enum {
     MAX_ATTRIBUTES = 256,
+    MAX_NAMED_RESULTS = 1024, /* of a function that is called as an op: they are searched in turn */
     FIRST_SCALAR_PLACEHOLDER = 22, /* before this GraphDef version, an empty shape meant any */
     /* Calls copy their functions, and one number can ask for a million ports, so a small file can
      * describe a giant graph. It may take this much memory: */
@@ -17,7 +18,7 @@ typedef struct Reader {
     const Progress *progress;
     Error *error;
     Map port_rows, functions;
-    size_t memory_limit;
+    size_t copied_bytes, memory_limit;
     int version; /* 0 where freezing has dropped it */
 } Reader;
 
@@ -164,7 +165,7 @@ static int open_port(Scope *scope, Entry *entry, const char *input) {
 }
 
 static int find_result(const Tf__OpDef *signature, const char *name, size_t length) {
-    for (size_t i = 0; i < signature->n_output_arg; i++) {
+    for (size_t i = 0; i < MIN(signature->n_output_arg, MAX_NAMED_RESULTS); i++) {
         const char *known = signature->output_arg[i]->name;
         if (strncmp(known, name, length) == 0 && known[length] == '\0')
             return (int)i;
@@ -343,8 +344,10 @@ static void name_outputs(Arena *arena, const Node *node) {
 }
 
 static bool check_growth(const Reader *reader) {
-    if (reader->model->arena.total > reader->memory_limit || reader->model->node_count > MAX_NODES)
-        return error_set(reader->error, "the graph expands to more than the file can justify");
+    const Model *model = reader->model;
+    if (model->arena.total + reader->copied_bytes > reader->memory_limit ||
+        model->node_count > MAX_NODES)
+        return error_set(reader->error, "the graph expands past the limit for a file of this size");
     return true;
 }
 
@@ -443,6 +446,7 @@ static bool read_function(Reader *reader, const Tf__FunctionDef *function, Graph
     const Tf__OpDef *signature = function->signature;
     Scope scope = {.reader = reader, .graph = graph, .depth = depth};
     Reference *results = ARENA_NEW(&scope.scratch, Reference, signature->n_output_arg);
+    reader->copied_bytes += protobuf_c_message_get_packed_size(&function->base);
     bool ok = check_growth(reader) && create_arguments(&scope, signature) &&
               declare_nodes(&scope, function->node_def, function->n_node_def) &&
               resolve_results(&scope, function, results) && create_nodes(&scope);
@@ -476,19 +480,4 @@ bool tf_read_nodes(Model *model, const Tf__GraphDef *graph, const MappedFile *fi
     map_free(&reader.port_rows);
     map_free(&reader.functions);
     return ok;
-}
-
-void tf_substitute(Tensor *old, Tensor *replacement) {
-    while (old->first_reader)
-        assemble_connect(old->first_reader->node, input_port(old->first_reader), replacement);
-    if (old->producer->output_count == 1)
-        assemble_remove(old->producer);
-}
-
-Tensor *tf_make_input(Tensor *tensor, const char *name) {
-    const Node *producer = tensor->producer;
-    Node *input = assemble_parameter(producer->graph, producer->name, tensor->type, &tensor->shape);
-    input->outputs[0]->name = name;
-    tf_substitute(tensor, input->outputs[0]);
-    return input->outputs[0];
 }

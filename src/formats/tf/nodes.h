@@ -9,9 +9,3 @@
  * `file` is the one that the GraphDef's payloads lie in, or NULL; `size` is that of its source. */
 bool tf_read_nodes(Model *model, const Tf__GraphDef *graph, const MappedFile *file, size_t size,
                    const Progress *progress, Error *error);
-
-/* Hands the readers of `old` over to `replacement`, and removes its producer if that has no other
- * output. */
-void tf_substitute(Tensor *old, Tensor *replacement);
-/* Puts a model input of that name in the place of a tensor. */
-NEVER_NULL Tensor *tf_make_input(Tensor *tensor, const char *name);

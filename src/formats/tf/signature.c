@@ -1,6 +1,8 @@
 #include "src/formats/tf/signature.h"
 
-#include "src/formats/tf/nodes.h"
+#include "src/formats/tf/ends.h"
+#include "src/formats/tf/values.h"
+#include "src/graph/assemble.h"
 
 #define SERVING_SIGNATURE "serving_default"
 

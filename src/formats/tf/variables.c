@@ -1,7 +1,8 @@
 #include "src/formats/tf/variables.h"
 
 #include "src/formats/tf/bundle.h"
-#include "src/formats/tf/nodes.h"
+#include "src/formats/tf/ends.h"
+#include "src/graph/assemble.h"
 
 #define VARIABLES "tf.VarHandleOp tf.VariableV2 tf.Variable"
 
