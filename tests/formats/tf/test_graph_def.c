@@ -113,6 +113,26 @@ static void a_frozen_function_ends_in_its_identities(void **state) {
         NODE("dead", "Abs", IN("x")) NODE("Identity", "Identity", IN("x")), "x:0 -> Identity:0");
 }
 
+static void a_chosen_output_brings_its_input_back(void **state) {
+    Reading *reading = *state;
+    Outcome outcome = support_command(&reading->arena, "convert %s --output hits -o %s/out.xml",
+                                      reading_write(reading, "model.pbtxt", WITH_LOSS), reading->folder);
+    assert_int_equal(outcome.status, 0);
+    const char *written = arena_format(&reading->arena, "%s/out.xml", reading->folder);
+    assert_ok(reading_open(reading, written, NULL), &reading->error);
+    assert_string_equal(reading_ends(reading), "x:0 labels:0 -> hits:0");
+}
+
+static void a_read_after_a_write_is_marked(void **state) {
+    Reading *reading = *state;
+    read_text(reading, PLACEHOLDER("x") NODE("w", "VarHandleOp", "") NODE("other", "VarHandleOp", "")
+        NODE("write", "AssignAddVariableOp", IN("w") IN("x"))
+        NODE("changed", "ReadVariableOp", IN("w") IN("^write"))
+        NODE("same", "ReadVariableOp", IN("other") IN("^write")));
+    assert_string_equal(node_string(reading_node(reading, "changed"), "after_write", ""), "write");
+    assert_null(node_attribute(reading_node(reading, "same"), "after_write"));
+}
+
 #define FUNCTION(name, body)                                                                       \
     "function { signature { name: '" name "' " ARGUMENT("input", "a") ARGUMENT("output", "b") "} " body "}"
 
@@ -196,6 +216,8 @@ int main(void) {
         READING_TEST(training_gives_no_ends),
         READING_TEST(by_products_and_plumbing_are_no_ends),
         READING_TEST(a_frozen_function_ends_in_its_identities),
+        READING_TEST(a_chosen_output_brings_its_input_back),
+        READING_TEST(a_read_after_a_write_is_marked),
         READING_TEST(each_call_gets_its_own_body),
         READING_TEST(bad_graphs_are_refused_with_the_cause),
         READING_TEST(deep_text_is_refused),
