@@ -4,6 +4,10 @@
 
 #include "src/rewrite/rules.h"
 
+enum {
+    STRIDE = 4
+};
+
 typedef struct Word {
     const char *text;
     size_t length;
@@ -99,11 +103,26 @@ static bool matches(Query *query, Node *node) {
     return true;
 }
 
+/* A scan waits for memory most of its time, so this asks early for each link on the way to a name. */
+static void look_ahead(Node *const *nodes, size_t left) {
+    if (left <= 4 * STRIDE)
+        return;
+    __builtin_prefetch(nodes[4 * STRIDE]);
+    __builtin_prefetch(&nodes[4 * STRIDE]->name);
+    __builtin_prefetch(nodes[3 * STRIDE]->name);
+    __builtin_prefetch(nodes[3 * STRIDE]->outputs);
+    if (nodes[2 * STRIDE]->output_count > 0)
+        __builtin_prefetch(&nodes[2 * STRIDE]->outputs[0]->name);
+    if (nodes[STRIDE]->output_count > 0)
+        __builtin_prefetch(nodes[STRIDE]->outputs[0]->name);
+}
+
 static void collect(Query *query, const NodeList *candidates, const char *text, size_t limit,
                     NodeList *found) {
     NodeList others = {0};
     for (size_t i = 0; i < candidates->count; i++) {
         Node *node = candidates->items[i];
+        look_ahead(candidates->items + i, candidates->count - i);
         if (string_equal(node->name, text))
             LIST_PUSH(found, node);
         else if (others.count < limit && matches(query, node))

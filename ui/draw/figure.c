@@ -98,7 +98,9 @@ static void add_label(Line *label, const Drawing *drawing, Side side, size_t ind
                         label_magnitude(row->weights).text);
         return;
     }
-    line_add(label, row->mark ? marks[row->mark].role : label_op_role(node), node->op->name);
+    Role role = row->mark ? marks[row->mark].role : label_op_role(node);
+    bool is_context = drawing->listing->is_excerpt && role == ROLE_STRONG;
+    line_add(label, is_context ? ROLE_PLAIN : role, node->op->name);
     if (node_is_const(node) && node->outputs[0]->constant) {
         line_add(label, ROLE_PLAIN, " ");
         label_add_constant(label, node->outputs[0]->constant);

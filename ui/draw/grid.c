@@ -67,10 +67,16 @@ void grid_select(Grid *grid, Box frame, int row, bool focused) {
         return;
     int y = frame.y + 1 + row;
     set_cell(grid, frame.x + 1, y, (Cell){U'▸', ROLE_ACCENT});
+    const Cell *sign = cell_at(grid, frame.x + 2, y);
+    Role role = ROLE_SELECTED;
+    if (sign && sign->role == ROLE_REMOVED)
+        role = ROLE_SELECTED_REMOVED;
+    else if (sign && sign->role == ROLE_ADDED)
+        role = ROLE_SELECTED_ADDED;
     for (int x = frame.x + 1; focused && x < frame.x + frame.width - 1; x++) {
         Cell *cell = cell_at(grid, x, y);
         if (cell)
-            cell->role = ROLE_SELECTED;
+            cell->role = role;
     }
 }
 

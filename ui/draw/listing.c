@@ -18,6 +18,7 @@ void listing_start(Listing *listing, Model *before, Model *after) {
     listing->rows.count = 0;
     listing->filling++;
     listing->is_excerpt = false;
+    listing->choice = (GraphChoice){0};
 }
 
 static void index_in_last_row(Listing *listing, Side side, const Node *node) {
@@ -48,6 +49,7 @@ void listing_free(Listing *listing) {
     LIST_FREE(&listing->sides[BEFORE].index);
     LIST_FREE(&listing->sides[AFTER].index);
     LIST_FREE(&listing->rows);
+    *listing = (Listing){0};
 }
 
 /* A run of one node is shown as that node. */
@@ -71,7 +73,13 @@ static size_t count_weights(const Constant *constant) {
 
 void listing_of_graph(Listing *listing, Graph *graph, Outline *outline, const Node *pinned,
                       size_t since) {
+    GraphChoice choice = {graph, node_is_const(pinned) ? pinned : NULL, since,
+                          outline ? outline->revision : 0};
+    if (memcmp(&choice, &listing->choice, sizeof choice) == 0 &&
+        listing->sides[AFTER].step == graph->model->history.step)
+        return;
     listing_start(listing, NULL, graph->model);
+    listing->choice = choice;
     size_t weights = 0;
     FOR_EACH_NODE (node, graph) {
         bool is_const = node_is_const(node);

@@ -40,9 +40,17 @@ typedef struct ListingSide {
     LIST(RowIndex) index; /* by node id */
 } ListingSide;
 
+/* What a whole graph's rows follow from, besides the step. */
+typedef struct GraphChoice {
+    const Graph *graph;
+    const Node *pinned;
+    size_t since, revision;
+} GraphChoice;
+
 typedef struct Listing {
     ListingSide sides[SIDE_COUNT];
     LIST(Row) rows;
+    GraphChoice choice; /* so that the same rows are not listed twice in a row */
     uint32_t filling;
     bool is_excerpt; /* unmarked rows may read nodes that are left out */
 } Listing;

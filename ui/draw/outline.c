@@ -50,14 +50,19 @@ NameScope *outline_folded_scope(NameScope *scope) {
     return folded;
 }
 
+void outline_set_open(Outline *outline, NameScope *scope, bool open) {
+    outline->revision += scope->is_open != open;
+    scope->is_open = open;
+}
+
 void outline_reveal(Outline *outline, const Node *node) {
     for (NameScope *scope = outline_find_scope(outline, node); scope; scope = scope->parent)
-        scope->is_open = true;
+        outline_set_open(outline, scope, true);
 }
 
 void outline_open_all(Outline *outline, bool open) {
     for (size_t i = 0; i < outline->all.count; i++)
-        outline->all.items[i]->is_open = open;
+        outline_set_open(outline, outline->all.items[i], open);
 }
 
 void outline_open_largest(Outline *outline, const Graph *graph) {
@@ -72,7 +77,7 @@ void outline_open_largest(Outline *outline, const Graph *graph) {
     for (size_t i = 0; i < outline->all.count; i++) {
         NameScope *scope = outline->all.items[i];
         if (scope->size > 0 && (total <= SMALL_GRAPH || scope->size > total / 2))
-            scope->is_open = true;
+            outline_set_open(outline, scope, true);
     }
 }
 

@@ -17,12 +17,14 @@ typedef struct Outline {
     LIST(NameScope *) all;
     LIST(NameScope *) by_node;
     NameScope root, *latest;
+    size_t revision; /* grows whenever a scope folds or unfolds */
 } Outline;
 
 /* The innermost scope of the node of the file that this one stands for. */
 NEVER_NULL NameScope *outline_find_scope(Outline *outline, const Node *node);
 /* The outermost folded scope that hides what is in `scope`, or NULL. */
 NameScope *outline_folded_scope(NameScope *scope);
+void outline_set_open(Outline *outline, NameScope *scope, bool open);
 /* Unfolds the scopes around the node. */
 void outline_reveal(Outline *outline, const Node *node);
 void outline_open_all(Outline *outline, bool open);

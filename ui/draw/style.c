@@ -7,7 +7,8 @@
 
 enum {
     NONE = DEFAULT_COLOUR,
-    RED = 1,
+    BLACK,
+    RED,
     GREEN,
     YELLOW,
     BLUE,
@@ -30,6 +31,8 @@ static const RoleLook role_looks[ROLE_COUNT] = {
     [ROLE_CHANGED] = {{172, NONE}, {YELLOW, NONE}},
     [ROLE_FAULT] = {{167, NONE}, {RED, NONE}, .bold = true},
     [ROLE_SELECTED] = {{231, 25}, {WHITE, BLUE}},
+    [ROLE_SELECTED_REMOVED] = {{231, 124}, {WHITE, RED}},
+    [ROLE_SELECTED_ADDED] = {{231, 28}, {BLACK, GREEN}},
 };
 
 static const struct {

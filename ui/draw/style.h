@@ -19,6 +19,8 @@ typedef enum Role {
     ROLE_CHANGED,
     ROLE_FAULT,
     ROLE_SELECTED,
+    ROLE_SELECTED_REMOVED,
+    ROLE_SELECTED_ADDED,
     ROLE_COUNT
 } Role;
 

@@ -91,9 +91,9 @@ static void choose_looks(Terminal *terminal) {
         terminal->attributes[role] = look->bold ? A_BOLD : A_NORMAL;
         if (colour && init_pair((short)(role + 1), colours.foreground, colours.background) == OK)
             terminal->pairs[role] = (short)(role + 1);
+        else if (colours.background != DEFAULT_COLOUR)
+            terminal->attributes[role] = A_REVERSE;
     }
-    if (!terminal->pairs[ROLE_SELECTED])
-        terminal->attributes[ROLE_SELECTED] = A_REVERSE;
 }
 
 static void paint(const Terminal *terminal, const Grid *grid) {

@@ -52,7 +52,7 @@ void graph_fold(App *app, int direction) {
         NameScope *scope = outline_find_scope(&app->outline, row->nodes[AFTER]);
         while (scope->parent && count_rows_around(app, scope) < 2)
             scope = scope->parent;
-        scope->is_open = false;
+        outline_set_open(&app->outline, scope, false);
         if (!scope->parent)
             app_say(app, ROLE_FAINT, "No name scope holds this row and a neighbour.");
     }
@@ -64,7 +64,7 @@ void graph_unfold(App *app, int direction) {
     size_t run = app_row(app)->run;
     app->place.node = app_row(app)->nodes[AFTER];
     do {
-        app_row(app)->scope->is_open = true;
+        outline_set_open(&app->outline, app_row(app)->scope, true);
         app_go(app, app->place);
     } while (app_row(app)->run == run && app_row(app)->scope);
 }
