@@ -9,6 +9,7 @@ enum {
     ROW_BLOCK = 32,
     MAX_LABEL_PARTS = 6,
     MARK_WIDTH = 2,
+    REFERENCE_WIDTH = 28,
     LEAST_SHARED_SCOPE = 3
 };
 
@@ -64,9 +65,20 @@ static bool is_drawn(const Drawing *drawing, Side side, size_t source, size_t re
            lanes_connect(&drawing->lanes[side], source - first, reader - first);
 }
 
-static void add_reference(Line *label, const char *sign, const Node *node) {
+/* Leaves something of `name`. */
+static size_t shared_scope_length(const char *name, const char *other) {
+    size_t length = 0;
+    for (size_t at = 0; name[at] && name[at] == other[at]; at++)
+        if (name[at] == '/' && name[at + 1])
+            length = at + 1;
+    return length;
+}
+
+/* Without the scopes that it shares with its reader. */
+static void add_reference(Line *label, const char *sign, const Node *node, const Node *reader) {
+    const char *name = node->name + shared_scope_length(node->name, reader->name);
     line_format(label, ROLE_ACCENT, " %s", sign);
-    line_add_name(label, ROLE_FAINT, node->name, 28);
+    line_add_name(label, ROLE_FAINT, name, REFERENCE_WIDTH);
 }
 
 /* Adds the input if no lane shows it: as a constant, or by the name of its producer. */
@@ -83,7 +95,7 @@ static bool add_operand(Line *label, const Drawing *drawing, Side side, size_t i
         line_add(label, ROLE_PLAIN, " ");
         label_add_constant(label, tensor->constant);
     } else if (source != NO_ROW) {
-        add_reference(label, source < index ? "↑" : "↓", tensor->producer);
+        add_reference(label, source < index ? "↑" : "↓", tensor->producer, row_at(drawing, index)->nodes[side]);
     }
     return true;
 }
@@ -109,7 +121,7 @@ static void add_label(Line *label, const Drawing *drawing, Side side, size_t ind
     for (int i = 0; i < node->input_count && parts <= MAX_LABEL_PARTS; i++)
         parts += add_operand(label, drawing, side, index, node_input(node, i), form);
     for (int i = 0; i < node->control_count && parts <= MAX_LABEL_PARTS; i++, parts++)
-        add_reference(label, "^", node->controls[i]);
+        add_reference(label, "^", node->controls[i], node);
     if (parts > MAX_LABEL_PARTS)
         line_add(label, ROLE_FAINT, " …");
 }
@@ -189,7 +201,11 @@ static void draw_row(Line *line, const Drawing *drawing, Side side, size_t index
     for (ColumnKind kind = 0; row->nodes[side] && kind < COLUMN_COUNT; kind++) {
         const Column *column = &drawing->columns[kind];
         Line text = describe(drawing, side, index, kind, column->form);
-        (kind == COLUMN_NAME ? line_shorten : line_cut)(&text, column->width);
+        size_t op_width = strlen(row->nodes[side]->op->name);
+        bool is_op_alone = kind == COLUMN_LABEL && row->run <= 1 && (int)op_width + 3 > column->width;
+        if (is_op_alone && line_width(&text) > column->width)
+            text.count = MIN(text.count, op_width);
+        (kind == COLUMN_NAME || is_op_alone ? line_shorten : line_cut)(&text, column->width);
         if (text.count > 0)
             line_pad(line, at);
         line_take(line, &text);
@@ -219,11 +235,7 @@ static Label find_shared_scope(const Listing *listing, Range range) {
         if (is_first)
             snprintf(scope.text, sizeof scope.text, "%s", name);
         is_first = false;
-        size_t length = 0;
-        for (size_t at = 0; scope.text[at] && scope.text[at] == name[at]; at++)
-            if (scope.text[at] == '/' && name[at + 1])
-                length = at + 1;
-        scope.text[length] = '\0';
+        scope.text[shared_scope_length(name, scope.text)] = '\0';
     }
     return strlen(scope.text) >= LEAST_SHARED_SCOPE ? scope : (Label){0};
 }

@@ -2,7 +2,8 @@
 
 enum {
     MAX_NEIGHBOURS = 4, /* readers shown for one tensor */
-    MAX_SURROUNDINGS = 60
+    MAX_SURROUNDINGS = 60,
+    STRIDE = 8
 };
 
 static void start_side(ListingSide *side, Model *model) {
@@ -49,6 +50,7 @@ void listing_free(Listing *listing) {
     LIST_FREE(&listing->sides[BEFORE].index);
     LIST_FREE(&listing->sides[AFTER].index);
     LIST_FREE(&listing->rows);
+    LIST_FREE(&listing->walk);
     *listing = (Listing){0};
 }
 
@@ -69,6 +71,26 @@ static void add_to_run(Listing *listing, Row row) {
 
 static size_t count_weights(const Constant *constant) {
     return constant && constant->count > 1 && element_is_real(constant->type) ? constant->count : 0;
+}
+
+/* The walk waits for memory most of its time. The walk before met nearly the same nodes in the
+ * same order, so it tells which to ask for early. */
+static void look_ahead(NodeList *walk, size_t at, Node *node) {
+    if (at + 3 * STRIDE < walk->count) {
+        Node *const *ahead = walk->items + at;
+        __builtin_prefetch(ahead[3 * STRIDE]);
+        __builtin_prefetch(&ahead[3 * STRIDE]->id);
+        __builtin_prefetch(&ahead[3 * STRIDE]->made_by);
+        __builtin_prefetch(ahead[2 * STRIDE]->outputs);
+        if (node_is_const(ahead[STRIDE]))
+            __builtin_prefetch(&ahead[STRIDE]->outputs[0]->reader_count);
+        if (node_is_const(ahead[STRIDE / 2]))
+            __builtin_prefetch(ahead[STRIDE / 2]->outputs[0]->constant);
+    }
+    if (at < walk->count)
+        walk->items[at] = node;
+    else
+        LIST_PUSH(walk, node);
 }
 
 void listing_of_graph(Listing *listing, Graph *graph, Outline *outline, const Node *pinned,

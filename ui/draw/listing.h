@@ -51,6 +51,7 @@ typedef struct Listing {
     ListingSide sides[SIDE_COUNT];
     LIST(Row) rows;
     GraphChoice choice; /* so that the same rows are not listed twice in a row */
+    NodeList walk;      /* the nodes that it met */
     uint32_t filling;
     bool is_excerpt; /* unmarked rows may read nodes that are left out */
 } Listing;

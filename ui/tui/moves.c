@@ -30,6 +30,8 @@ static void move_in_listing(App *app, long distance) {
     size_t row = clamp_sum(app->place.scroll.cursor, distance, count - 1);
     if (app->listing.rows.items[row].heading)
         row = distance < 0 && row > 0 ? row - 1 : row + 1;
+    if (labs(distance) >= box_inside(app->boxes[FOCUS_MAIN]).height)
+        app->place.scroll.top = clamp_sum(app->place.scroll.top, distance, count);
     moves_select_row(app, row);
 }
 

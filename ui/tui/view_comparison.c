@@ -2,8 +2,6 @@
 #include "ui/tui/actions.h"
 #include "ui/tui/views.h"
 
-#pragma weak diff_print_detail
-
 static const Mark marks[] = {[DIFF_SAME] = MARK_NONE,
                              [DIFF_REMOVED] = MARK_REMOVED,
                              [DIFF_ADDED] = MARK_ADDED,
