@@ -119,19 +119,21 @@ static void look_ahead(Node *const *nodes, size_t left) {
 
 static void collect(Query *query, const NodeList *candidates, const char *text, size_t limit,
                     NodeList *found) {
-    NodeList others = {0};
+    NodeList later[2] = {0}; /* other nodes, then constants */
     for (size_t i = 0; i < candidates->count; i++) {
         Node *node = candidates->items[i];
         look_ahead(candidates->items + i, candidates->count - i);
         if (string_equal(node->name, text))
             LIST_PUSH(found, node);
-        else if (others.count < limit && matches(query, node))
-            LIST_PUSH(&others, node);
+        else if (later[0].count < limit && matches(query, node))
+            LIST_PUSH(&later[node_is_const(node)], node);
     }
-    for (size_t i = 0; i < others.count; i++)
-        LIST_PUSH(found, others.items[i]);
+    for (size_t rank = 0; rank < COUNT_OF(later); rank++) {
+        for (size_t i = 0; i < later[rank].count; i++)
+            LIST_PUSH(found, later[rank].items[i]);
+        LIST_FREE(&later[rank]);
+    }
     found->count = MIN(found->count, limit);
-    LIST_FREE(&others);
 }
 
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,

@@ -10,7 +10,7 @@
 #include "src/graph/model.h"
 
 /* Fills an empty list with up to `limit` of the candidates that match, in their order, but with
- * those whose whole name is the query first. A pattern matches present nodes only. Fails on a
+ * those whose whole name is the query first, and constants last. A pattern matches present nodes only. Fails on a
  * pattern that is not valid. */
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,
                   NodeList *found, Error *error);

@@ -178,17 +178,19 @@ static void no_row_is_wider_than_its_figure(void **state) {
     session_free(session);
 }
 
-static void every_example_is_drawn(void **state) {
+static void a_pass_explains_itself_with_its_example(void **state) {
     (void)state;
     Session *session = support_read(l2norm_graph);
-    for (size_t i = 0; i < session->pipeline->stages.count; i++) {
-        const Pass *pass = session->pipeline->stages.items[i].pass;
-        Text text = {0};
-        explain_print_pass(&text, pass, session->setup.passes, false);
-        if (!strstr(text_string(&text), "Example"))
-            fail_msg("%s shows no example", pass->name);
-        text_free(&text);
-    }
+    Error error;
+    int index = pipeline_find(session->pipeline, "l2norm-fusion", &error);
+    const Pass *pass = session->pipeline->stages.items[index].pass;
+    Text text = {0};
+    explain_print_pass(&text, pass, session->setup.passes, true);
+    assert_contains(text_string(&text), pass->summary);
+    assert_contains(text_string(&text), "● ReduceSum");
+    assert_contains(text_string(&text), "│ + ●");
+    assert_contains(text_string(&text), "rule max-eps");
+    text_free(&text);
     session_free(session);
 }
 
@@ -207,7 +209,7 @@ int main(void) {
         cmocka_unit_test(back_edges_and_control_inputs_are_named),
         cmocka_unit_test(a_survivor_is_on_one_line_before_and_after),
         cmocka_unit_test(no_row_is_wider_than_its_figure),
-        cmocka_unit_test(every_example_is_drawn),
+        cmocka_unit_test(a_pass_explains_itself_with_its_example),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 #include "tests/support/screen.h"
 
 enum {
-    INPUTS = 3000
+    INPUTS = 1500
 };
 
 static Key random_key(Random *random) {

@@ -102,8 +102,9 @@ void listing_of_graph(Listing *listing, Graph *graph, Outline *outline, const No
         return;
     listing_start(listing, NULL, graph->model);
     listing->choice = choice;
-    size_t weights = 0;
+    size_t weights = 0, walked = 0;
     FOR_EACH_NODE (node, graph) {
+        look_ahead(&listing->walk, walked++, node);
         bool is_const = node_is_const(node);
         if (is_const && node != pinned && node->outputs[0]->reader_count > 0) {
             weights += count_weights(node->outputs[0]->constant);

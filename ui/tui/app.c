@@ -44,6 +44,8 @@ static void forget_session(App *app) {
     LIST_FREE(&app->search.candidates);
     LIST_FREE(&app->back);
     LIST_FREE(&app->forward);
+    page_free(&app->page);
+    page_free(&app->node_pane.page);
     prompt_close(&app->prompt);
     if (app->session)
         session_free(app->session);
@@ -94,7 +96,6 @@ static void free_side_pane(SidePane *pane) {
 
 void app_free(App *app) {
     forget_session(app);
-    page_free(&app->page);
     free_side_pane(&app->node_pane);
     free_side_pane(&app->companion_pane);
     text_free(&app->first_arguments);
@@ -118,7 +119,9 @@ static void finish_input(App *app) {
 void app_press(App *app, Key key) {
     text_truncate(&app->message, 0);
     app->key = key;
-    if (app->prompt.accept)
+    if (!screen_is_large_enough(app))
+        app->quit = key == 'q';
+    else if (app->prompt.accept)
         prompt_press(app, key);
     else
         keys_dispatch(app, key);

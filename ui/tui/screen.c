@@ -201,11 +201,15 @@ static void draw_panes(App *app, Box screen) {
         draw_side_pane(app, FOCUS_COMPANION, &app->companion_pane);
 }
 
+bool screen_is_large_enough(const App *app) {
+    return app->grid.width >= LEAST_WIDTH && app->grid.height >= LEAST_HEIGHT;
+}
+
 void screen_draw(App *app) {
     Box screen = {0, 0, app->grid.width, app->grid.height};
     grid_reset(&app->grid, screen.width, screen.height);
     memset(app->boxes, 0, sizeof app->boxes);
-    if (screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT) {
+    if (!screen_is_large_enough(app)) {
         draw_notice(app, screen);
         return;
     }

@@ -3,6 +3,7 @@
 
 #include "ui/tui/app.h"
 
+bool screen_is_large_enough(const App *app);
 void screen_draw(App *app);
 /* Puts a progress bar in the footer's place, and touches nothing else. */
 void screen_draw_progress(App *app, const char *activity, size_t done, size_t total);

@@ -35,7 +35,7 @@ static void add_hit(App *app, Page *page, Node *node) {
     label_add_node(line, node, page->width - 12);
     if (is_gone || node->graph->owner) {
         line_pad(line, page->width - 11);
-        line_add(line, ROLE_FAINT, is_gone ? "in the file" : "in a body");
+        line_add(line, ROLE_FAINT, is_gone ? "as read" : "in a body");
     }
 }
 
