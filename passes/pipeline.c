@@ -83,9 +83,9 @@ const Pass *const builtin_passes[] = {
     &swish_fusion_pass,
     &softmax_fusion_pass,
     &attention_fusion_pass,
+    &matmul_transpose_fusion_pass,
     &conv_scale_fusion_pass,
     &linear_merge_pass,
-    &matmul_transpose_fusion_pass,
     /* back */
     &reduce_merge_pass,
     &final_folding_pass,
