@@ -10,6 +10,26 @@ static void lower_scatter(Lower *lower) {
                               node_integer(lower->node, "axis", 0)));
 }
 
+/* ONNX lets the indices be smaller than the data along the other axes too, and IR does not. A Pad
+ * crops the data, because the runtime would drop a Slice here. */
+static void lower_gather_elements(Lower *lower) {
+    Tensor *data = lower_input(lower, 0), *indices = lower_input(lower, 1);
+    int64_t crops[MAX_RANK];
+    int axis, count = 0;
+    if (!lower_axis(lower, data, node_integer(lower->node, "axis", 0), &axis))
+        return;
+    for (int other = 0; other < data->shape.rank; other++) {
+        crops[other] = other != axis && !dim_same(onnx_dim(data, other), onnx_dim(indices, other));
+        count += (int)crops[other];
+    }
+    if (count > 0)
+        data = BUILD(lower->edit,
+                     "Pad($0, Broadcast(i64(0), [$1]), Multiply(Subtract(ShapeOf($2), ShapeOf($0)), "
+                     "$3), like($0, 0), pad_mode=\"constant\")",
+                     data, data->shape.rank, indices, INTEGERS(crops, data->shape.rank));
+    lower_finish(lower, BUILD(lower->edit, "GatherElements($0, $1, axis=$2)", data, indices, axis));
+}
+
 static void lower_compress(Lower *lower) {
     Edit *edit = lower->edit;
     Tensor *data = lower_input(lower, 0);
@@ -80,7 +100,7 @@ static void lower_eye(Lower *lower) {
 
 const Lowering onnx_indexing_lowerings[] = {
     {"Gather", "Gather($0, $1, axis)", "axis=0"},
-    {"GatherElements", "GatherElements($0, $1, axis=axis)", "axis=0"},
+    {"GatherElements", NULL, "axis", lower_gather_elements, .inputs = 2},
     {"GatherND", "GatherND($0, $1, batch_dims=batch_dims)", "batch_dims=0"},
     {"Scatter", SCATTER_ELEMENTS, "axis", lower_scatter, .inputs = 3},
     {"ScatterElements", SCATTER_ELEMENTS, "axis reduction", lower_scatter, .inputs = 3},

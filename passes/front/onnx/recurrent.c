@@ -126,6 +126,14 @@ static Tensor *reorder_gates(Edit *edit, Tensor *gates) {
                  onnx_sibling(edit, input, 2), onnx_sibling(edit, input, 3));
 }
 
+/* Where the number of steps is not fixed, the runtime's fast path ignores the sequences' lengths.
+ * A clip that no value reaches sends it down the path that honours them. */
+static double read_clip(const Recurrence *cell) {
+    bool needs_slow_path =
+        lower_input(cell->lower, PORT_LENGTHS) && !dim_is_number(onnx_dim(cell->data, 1));
+    return node_real(cell->lower->node, "clip", needs_slow_path ? 1e30 : 0);
+}
+
 #define SEQUENCE(op, more) op "($0, hidden_size=$1, direction=$2, activations=$3, clip=$4" more ")"
 
 static void finish_sequence(const Recurrence *cell, const char *expression, Tensors operands) {
@@ -134,7 +142,7 @@ static void finish_sequence(const Recurrence *cell, const char *expression, Tens
     Tensor *all =
         BUILD(edit, expression, operands, cell->hidden_size, cell->direction,
               ((Strings){cell->activations, (size_t)cell->activation_count}),
-              node_real(lower->node, "clip", 0), onnx_flag(lower, "linear_before_reset", false));
+              read_clip(cell), onnx_flag(lower, "linear_before_reset", false));
     Tensor *outputs[3] = {BUILD(
         edit, cell->is_batch_first ? "Transpose($0, [0, 2, 1, 3])" : "Transpose($0, [2, 1, 0, 3])",
         all)};

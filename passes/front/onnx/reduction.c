@@ -48,6 +48,12 @@ static void lower_reduction(Lower *lower) {
     lower_finish(lower, reduce(lower, lower_input(lower, 0), lower->row->expression));
 }
 
+static void lower_logarithmic(Lower *lower) {
+    if (element_is_integer(lower_input(lower, 0)->type))
+        edit_fail(lower->edit, "it is not supported on integers");
+    lower_reduction(lower);
+}
+
 /* `of_nothing` is the result for an empty set, where the runtime gives the largest finite real. */
 static void reduce_to_extreme(Lower *lower, double of_nothing) {
     Edit *edit = lower->edit;
@@ -146,8 +152,8 @@ static void lower_unique(Lower *lower) {
 const Lowering onnx_reduction_lowerings[] = {
     REDUCTION("ReduceL1", "ReduceL1($0, $1, keep_dims=$2)", lower_reduction),
     REDUCTION("ReduceL2", "ReduceL2($0, $1, keep_dims=$2)", lower_reduction),
-    REDUCTION("ReduceLogSum", "Log(ReduceSum($0, $1, keep_dims=$2))", lower_reduction),
-    REDUCTION("ReduceLogSumExp", LOG_SUM_EXP, lower_reduction),
+    REDUCTION("ReduceLogSum", "Log(ReduceSum($0, $1, keep_dims=$2))", lower_logarithmic),
+    REDUCTION("ReduceLogSumExp", LOG_SUM_EXP, lower_logarithmic),
     REDUCTION("ReduceMax", "ReduceMax($0, $1, keep_dims=$2)", lower_maximum),
     REDUCTION("ReduceMean", "ReduceMean($0, $1, keep_dims=$2)", lower_reduction),
     REDUCTION("ReduceMin", "ReduceMin($0, $1, keep_dims=$2)", lower_minimum),

@@ -76,14 +76,17 @@ static Padding split_pads(Edit *edit, Tensor *pads) {
     return (Padding){before, onnx_sibling(edit, before, 1)};
 }
 
+/* What a negative amount crops does not wrap around. */
 static Tensor *pad_by_wrapping(Lower *lower, Padding padding) {
     Edit *edit = lower->edit;
-    Tensor *data = lower_input(lower, 0), *result = lower_build(lower, "Identity($0)");
+    Tensor *data = BUILD(edit, "Pad($0, Minimum($1, 0), Minimum($2, 0), pad_mode=\"edge\")",
+                         lower_input(lower, 0), padding.before, padding.after);
+    Tensor *result = data;
     int rank = 0;
     lower_rank(lower, data, &rank);
     for (int axis = 0; axis < rank; axis++) {
-        Tensor *before = BUILD(edit, "Gather($0, $1, 0)", padding.before, axis);
-        Tensor *after = BUILD(edit, "Gather($0, $1, 0)", padding.after, axis);
+        Tensor *before = BUILD(edit, "Maximum(Gather($0, $1, 0), 0)", padding.before, axis);
+        Tensor *after = BUILD(edit, "Maximum(Gather($0, $1, 0), 0)", padding.after, axis);
         if (!onnx_is_zero(before) || !onnx_is_zero(after))
             result = BUILD(edit,
                            "Gather($0, FloorMod(Range(Negative($1), Add($3, $2), i64(1), "
