@@ -8,7 +8,8 @@
 #include "src/graph/infer.h"
 
 enum {
-    LOOP_HEAD = 2 /* the trip count and the condition; the counter and the condition in the body */
+    LOOP_HEAD = 2, /* the trip count and the condition; the counter and the condition in the body */
+    MANY_ITERATIONS = 1 << 30,
 };
 
 /* The ends of a body, and how many of the ports are the node's own. */
@@ -64,13 +65,13 @@ static BodyDraft start_draft(const Body *body, const char *name) {
     return draft;
 }
 
-static void replace_with(Lower *lower, const char *op, Tensors inputs, Body *bodies, int count) {
+static Node *add_owner(Lower *lower, const char *op, Tensors inputs, Body *bodies, int count) {
     Edit *edit = lower->edit;
     edit_move_to(edit, lower->node->graph, lower->node);
     NodeSpec spec = {model_find_op(edit->model, op), .inputs = inputs,
                      .output_count = lower->node->output_count, .body_count = count,
                      .bodies = arena_copy(&edit->model->arena, bodies, count * sizeof *bodies)};
-    edit_replace_node(edit, lower->node, edit_add(edit, &spec));
+    return edit_add(edit, &spec);
 }
 
 static Body link_branch(Lower *lower, const Body *body, const char *name) {
@@ -98,7 +99,8 @@ static void lower_if(Lower *lower) {
     if (tensor_integer(lower_input(lower, 0), &condition))
         body_inline(lower->edit, lower->node, &bodies[condition ? 0 : 1]);
     else
-        replace_with(lower, "If", node_inputs(lower->node), bodies, 2);
+        edit_replace_node(lower->edit, lower->node,
+                          add_owner(lower, "If", node_inputs(lower->node), bodies, 2));
 }
 
 static void set_facts(Node *parameter, ElementType type, Shape shape) {
@@ -185,6 +187,36 @@ static Tensor *trip_count(Lower *lower) {
                                                            : BUILD(edit, "Maximum($0, 0)", given);
 }
 
+/* After no iteration at all, the runtime leaves its previous run's values in the stacked outputs.
+ * This is the length to cut them to, or NULL if the loop is sure to run. */
+static Tensor *stacked_limit(Edit *edit, Tensor *trips, Tensor *condition) {
+    int64_t count, holds;
+    bool is_counted = tensor_integer(trips, &count);
+    bool starts = tensor_integer(condition, &holds) && holds;
+    if (is_counted && count != 0 && starts)
+        return NULL;
+    if (starts)
+        return onnx_vector(edit, trips);
+    Tensor *limit = is_counted && count < 0
+                        ? BUILD(edit, "i64($0)", MANY_ITERATIONS)
+                        : BUILD(edit, "Minimum($0, $1)", trips, MANY_ITERATIONS);
+    return onnx_vector(edit, BUILD(edit, "Multiply(i64($0), $1)", condition, limit));
+}
+
+/* The outputs from `first_stacked` on are stacked. */
+static void finish_loop(Lower *lower, Tensors inputs, Body *body, int first_stacked) {
+    Edit *edit = lower->edit;
+    const Node *loop = add_owner(lower, "Loop", inputs, body, 1);
+    Tensor *limit = stacked_limit(edit, inputs.items[0], inputs.items[1]);
+    Tensor **outputs = ARENA_NEW(&edit->model->arena, Tensor *, lower->node->output_count);
+    for (int port = 0; port < lower->node->output_count; port++) {
+        outputs[port] = loop->outputs[port];
+        if (limit && port >= first_stacked)
+            outputs[port] = BUILD(edit, "Slice($0, [0], $1, [1], [0])", outputs[port], limit);
+    }
+    onnx_finish(lower, outputs, lower->node->output_count);
+}
+
 static void replace_loop(Lower *lower, const Ends *ends, int carried) {
     Edit *edit = lower->edit;
     Node **formals = ends->formals.items, **results = ends->results.items;
@@ -203,7 +235,7 @@ static void replace_loop(Lower *lower, const Ends *ends, int carried) {
     for (int port = carried; port < lower->node->output_count; port++)
         stack(lower, &draft, port, results[1 + port], 0, false);
     Body body = body_finish(&draft, edit->model);
-    replace_with(lower, "Loop", inputs, &body, 1);
+    finish_loop(lower, inputs, &body, carried);
 }
 
 static void lower_loop(Lower *lower) {
@@ -275,6 +307,32 @@ static void slice_input(Lower *lower, BodyDraft *draft, int port, Node *formal, 
     LIST_PUSH(&draft->inputs, sliced_link(port, parameter, axis, is_reversed));
 }
 
+static bool holds_iterator(const Graph *graph) {
+    FOR_EACH_NODE (node, graph) {
+        if (node_is(node, "TensorIterator"))
+            return true;
+    }
+    return false;
+}
+
+/* The runtime does not load one TensorIterator inside another, so the outer one is a Loop. */
+static void finish_scan_as_loop(Lower *lower, Body *body, int first_scanned) {
+    Edit *edit = lower->edit;
+    const Node *node = lower->node;
+    edit_move_to(edit, body->graph, NULL);
+    body->condition = edit_add_result(edit, NULL, BUILD(edit, "boolean(1)"));
+    edit_move_to(edit, node->graph, lower->node);
+    Tensor **inputs = ARENA_NEW(&edit->model->arena, Tensor *, LOOP_HEAD + node->input_count);
+    inputs[0] = onnx_size(edit, lower_input(lower, first_scanned),
+                          scan_setting(node, "scan_input_axes", 0));
+    inputs[1] = BUILD(edit, "boolean(1)");
+    for (int port = 0; port < node->input_count; port++)
+        inputs[LOOP_HEAD + port] = lower_input(lower, port);
+    for (int i = 0; i < body->input_count; i++)
+        body->inputs[i].port += LOOP_HEAD;
+    finish_loop(lower, TENSORS(inputs, LOOP_HEAD + node->input_count), body, node->output_count);
+}
+
 static void replace_scan(Lower *lower, const Ends *ends, int states) {
     const Node *node = lower->node;
     BodyDraft draft = start_draft(ends->body, "body");
@@ -287,7 +345,11 @@ static void replace_scan(Lower *lower, const Ends *ends, int states) {
               scan_setting(node, "scan_output_axes", port - states),
               scan_setting(node, "scan_output_directions", port - states) != 0);
     Body body = body_finish(&draft, lower->edit->model);
-    replace_with(lower, "TensorIterator", node_inputs(node), &body, 1);
+    if (!lower->edit->failed && holds_iterator(body.graph))
+        finish_scan_as_loop(lower, &body, states);
+    else
+        edit_replace_node(lower->edit, lower->node,
+                          add_owner(lower, "TensorIterator", node_inputs(node), &body, 1));
 }
 
 static void lower_scan(Lower *lower) {

@@ -23,10 +23,11 @@ static void lower_gather_elements(Lower *lower) {
         count += (int)crops[other];
     }
     if (count > 0)
-        data = BUILD(lower->edit,
-                     "Pad($0, Broadcast(i64(0), [$1]), Multiply(Subtract(ShapeOf($2), ShapeOf($0)), "
-                     "$3), like($0, 0), pad_mode=\"constant\")",
-                     data, data->shape.rank, indices, INTEGERS(crops, data->shape.rank));
+        data =
+            BUILD(lower->edit,
+                  "Pad($0, Broadcast(i64(0), [$1]), Multiply(Subtract(ShapeOf($2), ShapeOf($0)), "
+                  "$3), like($0, 0), pad_mode=\"constant\")",
+                  data, data->shape.rank, indices, INTEGERS(crops, data->shape.rank));
     lower_finish(lower, BUILD(lower->edit, "GatherElements($0, $1, axis=$2)", data, indices, axis));
 }
 

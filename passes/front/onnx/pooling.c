@@ -14,17 +14,44 @@ static const char *rounding_of(const Lower *lower, const Window *window) {
     return rounds_up ? "ceil_torch" : "floor";
 }
 
+static bool is_dilated(const Window *window) {
+    bool dilated = false;
+    for (int axis = 0; axis < window->count; axis++)
+        dilated |= window->dilations[axis] > 1;
+    return dilated;
+}
+
+/* With indices or dilations, the runtime misplaces automatic padding unless all sizes are fixed. */
+static void spell_out_padding(Lower *lower, Window *window) {
+    bool is_upper = string_equal(window->auto_pad, "same_upper");
+    for (int axis = 0; axis < window->count; axis++) {
+        int64_t size = 1, stride = window->strides[axis];
+        if (stride > 1)
+            onnx_static_dim(lower, lower_input(lower, 0), axis + 2,
+                            "with auto_pad and indices or dilations, the input's size", &size);
+        int64_t reach = (window->kernel[axis] - 1) * window->dilations[axis];
+        int64_t total = MAX(reach - (size - 1) % stride, 0);
+        window->before[axis] = is_upper ? total / 2 : total - total / 2;
+        window->after[axis] = total - window->before[axis];
+    }
+    window->auto_pad = "explicit";
+}
+
 static void lower_max_pool(Lower *lower) {
     Window window;
     if (!read_window(lower, &window))
         return;
     if (onnx_is_read(lower, 1))
         onnx_require_attribute(lower, "storage_order", 0);
+    const char *rounding = rounding_of(lower, &window);
+    if (!string_equal(window.auto_pad, "explicit") &&
+        (onnx_is_read(lower, 1) || is_dilated(&window)))
+        spell_out_padding(lower, &window);
     Tensor *values =
         WINDOW_BUILD(lower->edit, &window,
                      "MaxPool($0, kernel=kernel, dilations=dilations, " WINDOW_PLACEMENT
                      ", rounding_type=$1, index_element_type=i64, axis=0)",
-                     VALUE(lower_input(lower, 0)), VALUE(rounding_of(lower, &window)));
+                     VALUE(lower_input(lower, 0)), VALUE(rounding));
     ONNX_FINISH(lower, values, onnx_sibling(lower->edit, values, 1));
 }
 
@@ -42,9 +69,8 @@ static void lower_average_pool(Lower *lower) {
     if (!read_window(lower, &window))
         return;
     /* With dilations, the runtime would count the elements past the padding too. */
-    for (int axis = 0; axis < window.count; axis++)
-        if (counts_padding && window.dilations[axis] > 1)
-            onnx_require_attribute(lower, "ceil_mode", 0);
+    if (counts_padding && is_dilated(&window))
+        onnx_require_attribute(lower, "ceil_mode", 0);
     lower_finish(lower, average(lower, &window, lower_input(lower, 0), counts_padding));
 }
 

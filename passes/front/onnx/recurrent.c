@@ -139,10 +139,9 @@ static double read_clip(const Recurrence *cell) {
 static void finish_sequence(const Recurrence *cell, const char *expression, Tensors operands) {
     Lower *lower = cell->lower;
     Edit *edit = lower->edit;
-    Tensor *all =
-        BUILD(edit, expression, operands, cell->hidden_size, cell->direction,
-              ((Strings){cell->activations, (size_t)cell->activation_count}),
-              read_clip(cell), onnx_flag(lower, "linear_before_reset", false));
+    Tensor *all = BUILD(edit, expression, operands, cell->hidden_size, cell->direction,
+                        ((Strings){cell->activations, (size_t)cell->activation_count}),
+                        read_clip(cell), onnx_flag(lower, "linear_before_reset", false));
     Tensor *outputs[3] = {BUILD(
         edit, cell->is_batch_first ? "Transpose($0, [0, 2, 1, 3])" : "Transpose($0, [2, 1, 0, 3])",
         all)};

@@ -73,24 +73,92 @@ static void lower_upsample(Lower *lower) {
         onnx_refuse_attribute(lower, "scales");
 }
 
-/* With its weights outside the image left out, ONNX's antialiasing is that of Pillow. */
-static void read_filter(Lower *lower, Resizing *resizing) {
-    if (string_equal(resizing->mode, "nearest"))
-        return;
-    bool is_cubic = string_equal(resizing->mode, "cubic");
-    if (!onnx_flag(lower, "antialias", false)) {
-        if (is_cubic)
-            onnx_require_attribute(lower, "exclude_outside", 0);
-        return;
+/* Where each element of the result lies in the data, for `count` elements out of `size`. */
+static Tensor *sample_positions(Lower *lower, Tensor *size, Tensor *count, Tensor *scale) {
+    const char *expression = onnx_choose(
+        lower, "coordinate_transformation_mode",
+        SPELLINGS({"half_pixel", "$0"}, {"pytorch_half_pixel", "Select(Greater($2, 1), $0, 0)"},
+                  {"half_pixel_symmetric", "Add($0, Divide(Subtract($1, Divide($2, $3)), 2))"}));
+    Tensor *centres = BUILD(
+        lower->edit, "Subtract(Divide(Range(f32(0.5), $0, f32(1), output_type=f32), $1), 0.5)",
+        count, scale);
+    return BUILD(lower->edit, expression, centres, size, count, scale);
+}
+
+static Tensor *weigh_distances(Lower *lower, Tensor *distances, bool is_cubic) {
+    if (!is_cubic)
+        return BUILD(lower->edit, "Maximum(Subtract(1, $0), 0)", distances);
+    double a = node_real(lower->node, "cubic_coeff_a", -0.75);
+    return BUILD(
+        lower->edit,
+        "Select(Less($0, 1), Add(Multiply(Subtract(Multiply($0, $1), $2), Multiply($0, $0)), 1), "
+        "Multiply(Multiply(Subtract($0, 1), $3), Power(Minimum(Subtract($0, 2), 0), 2)))",
+        distances, a + 2, a + 3, a);
+}
+
+/* Resizes one axis by a product with the matrix of the filter's weights. `target` is a scalar. */
+static Tensor *filter_axis(Lower *lower, const Resizing *resizing, Tensor *data, int axis,
+                           Tensor *target) {
+    Edit *edit = lower->edit;
+    Tensor *size = lower_convert(edit, onnx_size(edit, data, axis), TYPE_F32);
+    Tensor *count =
+        resizing->by_sizes ? target : BUILD(edit, "Floor(Multiply($0, $1))", target, size);
+    Tensor *scale = resizing->by_sizes ? BUILD(edit, "Divide($0, $1)", target, size) : target;
+    Tensor *squeeze =
+        BUILD(edit, onnx_flag(lower, "antialias", false) ? "Minimum($0, 1)" : "f32(1)", scale);
+    Tensor *margin = BUILD(
+        edit, onnx_flag(lower, "exclude_outside", false) ? "f32(0)" : "Ceiling(Divide(3, $0))",
+        squeeze);
+    Tensor *taps =
+        BUILD(edit, "Range(Negative($0), Add($1, $0), f32(1), output_type=f32)", margin, size);
+    Tensor *distances = BUILD(edit, "Multiply(Abs(Subtract(Unsqueeze($0, [1]), $1)), $2)",
+                              sample_positions(lower, size, count, scale), taps, squeeze);
+    Tensor *weights =
+        BUILD(edit, "Divide($0, ReduceSum($0, [1], keep_dims=true))",
+              weigh_distances(lower, distances, string_equal(resizing->mode, "cubic")));
+    Tensor *rows = BUILD(edit, "Gather($0, i64(Minimum(Maximum($1, 0), Subtract($2, 1))), -1)",
+                         onnx_move_axis(lower, data, axis, -1), taps, size);
+    return onnx_move_axis(lower, BUILD(edit, "MatMul($0, $1, transpose_b=true)", rows, weights), -1,
+                          axis);
+}
+
+/* For the filters that Interpolate does not have. */
+static void resize_by_products(Lower *lower, const Resizing *resizing) {
+    Edit *edit = lower->edit;
+    Tensor *data = lower_input(lower, 0), *result = lower_convert(edit, data, TYPE_F32);
+    int64_t axes[MAX_RANK];
+    int count = tensor_integers(resizing->axes ? resizing->axes
+                                               : onnx_axis_range(edit, 0, data->shape.rank),
+                                axes, MAX_RANK);
+    if (count < 1 || element_is_integer(data->type))
+        edit_fail(edit, "this filter needs real numbers of known rank");
+    for (int i = 0; i < count; i++) {
+        int axis;
+        if ((resizing->axes || !keeps_axis(resizing, data, i)) &&
+            lower_axis(lower, data, axes[i], &axis))
+            result = filter_axis(lower, resizing, result, axis,
+                                 BUILD(edit, "f32(Gather($0, $1, 0))", resizing->target, i));
     }
-    const Tensor *data = lower_input(lower, 0);
-    if (!onnx_flag(lower, "exclude_outside", false) || !resizing->by_sizes ||
-        !string_equal(resizing->coordinates, "half_pixel") || data->shape.rank != 4 ||
-        changes_leading_axes(resizing, data))
-        onnx_refuse_attribute(lower, "antialias");
-    if (is_cubic && node_real(lower->node, "cubic_coeff_a", -0.75) != -0.5)
-        edit_fail(lower->edit, "antialias needs cubic_coeff_a=-0.5");
-    resizing->mode = is_cubic ? "bicubic_pillow" : "bilinear_pillow";
+    lower_finish(lower, lower_convert(edit, result, data->type));
+}
+
+static bool needs_products(const Lower *lower, const Resizing *resizing) {
+    if (string_equal(resizing->mode, "nearest"))
+        return false;
+    return onnx_flag(lower, "antialias", false) ||
+           string_equal(resizing->coordinates, "half_pixel_symmetric") ||
+           (string_equal(resizing->mode, "cubic") && onnx_flag(lower, "exclude_outside", false));
+}
+
+static void check_coordinates(Lower *lower, const Resizing *resizing) {
+    if (!string_in_words(resizing->coordinates, "half_pixel pytorch_half_pixel align_corners "
+                                                "asymmetric tf_half_pixel_for_nn"))
+        onnx_refuse_attribute(lower, "coordinate_transformation_mode");
+    /* Where a scale gives a fractional size, ONNX's reference aligns the corners to that, and
+     * ONNX Runtime and PyTorch to the whole size. Exporters write constants and mean the latter. */
+    if (!resizing->by_sizes && !resizing->target->constant &&
+        string_equal(resizing->coordinates, "align_corners"))
+        edit_fail(lower->edit, "align_corners is not supported with scales that are not constant");
 }
 
 static void lower_resize(Lower *lower) {
@@ -100,11 +168,7 @@ static void lower_resize(Lower *lower) {
         .axes = onnx_list_operand(lower, 4, "axes"),
         .by_sizes = by_sizes,
         .mode = read_mode(lower),
-        .coordinates = onnx_choose(
-            lower, "coordinate_transformation_mode",
-            SPELLINGS({"half_pixel", "half_pixel"}, {"pytorch_half_pixel", "pytorch_half_pixel"},
-                      {"align_corners", "align_corners"}, {"asymmetric", "asymmetric"},
-                      {"tf_half_pixel_for_nn", "tf_half_pixel_for_nn"})),
+        .coordinates = node_string(lower->node, "coordinate_transformation_mode", "half_pixel"),
         .nearest = onnx_choose(lower, "nearest_mode",
                                SPELLINGS({"round_prefer_floor", "round_prefer_floor"},
                                          {"round_prefer_ceil", "round_prefer_ceil"},
@@ -119,12 +183,11 @@ static void lower_resize(Lower *lower) {
         onnx_choose(lower, "keep_aspect_ratio_policy", SPELLINGS({"stretch", ""}));
     if (resizing.axes && lower_rank(lower, lower_input(lower, 0), &rank))
         resizing.axes = onnx_positive_axes(lower->edit, resizing.axes, rank);
-    /* Where a scale gives a fractional size, ONNX's reference aligns the corners to that, and
-     * ONNX Runtime and PyTorch to the whole size. Exporters write constants and mean the latter. */
-    if (!by_sizes && !resizing.target->constant &&
-        string_equal(resizing.coordinates, "align_corners"))
-        edit_fail(lower->edit, "align_corners is not supported with scales that are not constant");
-    read_filter(lower, &resizing);
+    if (needs_products(lower, &resizing)) {
+        resize_by_products(lower, &resizing);
+        return;
+    }
+    check_coordinates(lower, &resizing);
     interpolate(lower, &resizing);
 }
 
