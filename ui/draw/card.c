@@ -7,7 +7,8 @@ enum {
     MAX_LISTED = 200, /* ports, or readers of one */
     PORT_NAME_WIDTH = 10,
     TYPE_WIDTH = 30,
-    LEAST_NAME_WIDTH = 8
+    LEAST_NAME_WIDTH = 8,
+    GOOD_NAME_WIDTH = 16
 };
 
 typedef struct PortColumns {
@@ -150,7 +151,10 @@ static bool add_box(Page *page, const Card *card, int height) {
     int name_width = MIN(widest_source(node, height), spare / 2);
     int rows =
         MIN(MAX(MAX(node->input_count, node->output_count), (int)middle.lines.count), height);
-    bool fits = spare >= 2 * LEAST_NAME_WIDTH;
+    bool can_stack = 1 + node->input_count + node->output_count <= height;
+    bool fits = spare >= 2 * MIN(widest_source(node, height),
+                                 can_stack ? GOOD_NAME_WIDTH : LEAST_NAME_WIDTH) &&
+                spare >= 2 * LEAST_NAME_WIDTH;
     for (int row = 0; fits && row < rows; row++) {
         Line *line = page_line(page);
         add_input_side(line, card, in, row, rows, name_width);

@@ -9,11 +9,11 @@ static const struct {
     ColumnKind kind;
     int least;
 } concessions[] = {
-    {COLUMN_LABEL, 56},    {COLUMN_NAME, BRIEF}, {COLUMN_NAME, 48},  {COLUMN_TYPE, 32},
-    {COLUMN_LABEL, 34},    {COLUMN_NAME, 28},    {COLUMN_LABEL, BRIEF}, {COLUMN_LABEL, 26},
-    {COLUMN_NAME, 14},     {COLUMN_TYPE, BRIEF}, {COLUMN_TYPE, 22},  {COLUMN_NAME, 9},
-    {COLUMN_LABEL, 18},    {COLUMN_NAME, 7},     {COLUMN_NAME, 0},   {COLUMN_LABEL, 14},
-    {COLUMN_TYPE, 12},     {COLUMN_TYPE, 0},     {COLUMN_LABEL, 1},
+    {COLUMN_LABEL, 56}, {COLUMN_NAME, BRIEF}, {COLUMN_NAME, 48},     {COLUMN_TYPE, 32},
+    {COLUMN_LABEL, 34}, {COLUMN_NAME, 28},    {COLUMN_LABEL, BRIEF}, {COLUMN_LABEL, 26},
+    {COLUMN_NAME, 14},  {COLUMN_TYPE, BRIEF}, {COLUMN_TYPE, 22},     {COLUMN_NAME, 9},
+    {COLUMN_LABEL, 18}, {COLUMN_NAME, 7},     {COLUMN_NAME, 0},      {COLUMN_LABEL, 14},
+    {COLUMN_TYPE, 12},  {COLUMN_TYPE, 0},     {COLUMN_LABEL, 1},
 };
 
 static int find_excess(const Column columns[COLUMN_COUNT], int room) {
@@ -24,8 +24,10 @@ static int find_excess(const Column columns[COLUMN_COUNT], int room) {
 }
 
 void columns_fit(Column columns[COLUMN_COUNT], int room) {
-    for (ColumnKind kind = 0; kind < COLUMN_COUNT; kind++)
+    for (ColumnKind kind = 0; kind < COLUMN_COUNT; kind++) {
+        columns[kind].form = FORM_FULL;
         columns[kind].width = columns[kind].wanted[FORM_FULL];
+    }
     for (size_t i = 0; i < COUNT_OF(concessions) && find_excess(columns, room) > 0; i++) {
         Column *column = &columns[concessions[i].kind];
         int least = concessions[i].least;

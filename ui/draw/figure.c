@@ -9,6 +9,7 @@ enum {
     ROW_BLOCK = 32,
     MAX_LABEL_PARTS = 6,
     MARK_WIDTH = 2,
+    LEAST_NAME_WIDTH = 12,
     REFERENCE_WIDTH = 28,
     LEAST_SHARED_SCOPE = 3
 };
@@ -22,7 +23,7 @@ typedef struct Drawing {
     Range laid_out, measured, shown;
     Lanes lanes[SIDE_COUNT];
     const char *scope;
-    int lane_width;
+    int lane_width, row_height;
     Column columns[COLUMN_COUNT];
 } Drawing;
 
@@ -95,7 +96,8 @@ static bool add_operand(Line *label, const Drawing *drawing, Side side, size_t i
         line_add(label, ROLE_PLAIN, " ");
         label_add_constant(label, tensor->constant);
     } else if (source != NO_ROW) {
-        add_reference(label, source < index ? "↑" : "↓", tensor->producer, row_at(drawing, index)->nodes[side]);
+        add_reference(label, source < index ? "↑" : "↓", tensor->producer,
+                      row_at(drawing, index)->nodes[side]);
     }
     return true;
 }
@@ -202,7 +204,8 @@ static void draw_row(Line *line, const Drawing *drawing, Side side, size_t index
         const Column *column = &drawing->columns[kind];
         Line text = describe(drawing, side, index, kind, column->form);
         size_t op_width = strlen(row->nodes[side]->op->name);
-        bool is_op_alone = kind == COLUMN_LABEL && row->run <= 1 && (int)op_width + 3 > column->width;
+        bool is_op_alone =
+            kind == COLUMN_LABEL && row->run <= 1 && (int)op_width + 3 > column->width;
         if (is_op_alone && line_width(&text) > column->width)
             text.count = MIN(text.count, op_width);
         (kind == COLUMN_NAME || is_op_alone ? line_shorten : line_cut)(&text, column->width);
@@ -213,11 +216,26 @@ static void draw_row(Line *line, const Drawing *drawing, Side side, size_t index
     }
 }
 
+static void draw_name_below(Line *line, const Drawing *drawing, Side side, size_t index,
+                            int width) {
+    line_pad(line, MARK_WIDTH);
+    lanes_draw_below(line, &drawing->lanes[side], index - drawing->laid_out.first);
+    line_pad(line, MARK_WIDTH + drawing->lane_width);
+    if (!row_at(drawing, index)->nodes[side])
+        return;
+    Line name = describe(drawing, side, index, COLUMN_NAME, FORM_FULL);
+    line_set_role(&name, ROLE_FAINT);
+    line_shorten(&name, width - line_width(line));
+    line_take(line, &name);
+}
+
 static void draw_rows(Page *page, const Drawing *drawing, Side side) {
     for (size_t i = drawing->shown.first; i < drawing->shown.end; i++) {
         Line *line = page_line(page);
         draw_row(line, drawing, side, i);
         line_shorten(line, page->width);
+        if (drawing->row_height > 1)
+            draw_name_below(page_line(page), drawing, side, i, page->width);
     }
 }
 
@@ -246,6 +264,19 @@ static Range widen(Range range, size_t margin, size_t total) {
     return (Range){first / ROW_BLOCK * ROW_BLOCK, MIN(end, total)};
 }
 
+static void fit(Drawing *drawing, int width, size_t lines) {
+    int room = width - MARK_WIDTH - drawing->lane_width;
+    Column *name = &drawing->columns[COLUMN_NAME];
+    columns_fit(drawing->columns, room);
+    drawing->row_height = 1;
+    if (name->width < MIN(name->wanted[name->form], LEAST_NAME_WIDTH) &&
+        2 * drawing->listing->rows.count <= lines) {
+        *name = (Column){0};
+        columns_fit(drawing->columns, room);
+        drawing->row_height = 2;
+    }
+}
+
 static bool seek_side(const Listing *listing, Side side) {
     const ListingSide *wanted = &listing->sides[side];
     if (wanted->model)
@@ -267,14 +298,15 @@ Figure figure_draw(const Listing *listing, size_t first, size_t count, int width
         lay_out(&drawing, side);
         measure(&drawing, side);
     }
-    columns_fit(drawing.columns, width - MARK_WIDTH - drawing.lane_width);
+    fit(&drawing, width, count);
+    figure.row_height = drawing.row_height;
     for (Side side = BEFORE; side < SIDE_COUNT; side++) {
         if (seek_side(listing, side))
             draw_rows(&figure.sides[side], &drawing, side);
         lanes_free(&drawing.lanes[side]);
     }
     history_seek(model, step);
-    if (drawing.columns[COLUMN_NAME].form == FORM_FULL)
+    if (drawing.columns[COLUMN_NAME].form == FORM_FULL || figure.row_height > 1)
         figure.scope = (Label){0};
     return figure;
 }

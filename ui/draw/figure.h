@@ -6,11 +6,14 @@
 #include "ui/draw/page.h"
 
 typedef struct Figure {
-    Page sides[SIDE_COUNT]; /* a line for each row asked for */
-    Label scope;            /* the start that names go without, where room is short; or empty */
+    Page sides[SIDE_COUNT];
+    int row_height; /* lines; 2 if the names stand below their rows */
+    Label scope;    /* the start that names go without, where room is short; or empty */
 } Figure;
 
-/* Both sides get the same columns, within `width`. Leaves the history where it was. */
+/* Draws up to `count` rows, with the same columns on both sides, within `width`. Where that leaves
+ * no room for names, and the whole listing fits twice in `count` lines, each name gets a line of
+ * its own. Leaves the history where it was. */
 Figure figure_draw(const Listing *listing, size_t first, size_t count, int width);
 void figure_free(Figure *figure);
 /* The whole listing, indented; two sides stand side by side. */

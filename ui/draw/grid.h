@@ -27,8 +27,8 @@ void grid_free(Grid *grid);
 void grid_put(Grid *grid, Box box, int row, const Line *line);
 /* The same, and frees the line. */
 void grid_take(Grid *grid, Box box, int row, Line *line);
-/* Marks a row inside a frame: by an arrow, and if the pane has the focus by a bar too, which keeps the
- * colour of a removed or added row. */
+/* Marks a row inside a frame: by an arrow, and if the pane has the focus by a bar too, which keeps
+ * the colour of a removed or added row. */
 void grid_select(Grid *grid, Box frame, int row, bool focused);
 /* Frees the title. */
 void grid_frame(Grid *grid, Box box, Line *title, bool focused);

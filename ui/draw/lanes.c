@@ -157,6 +157,14 @@ void lanes_draw(Line *line, const Lanes *lanes, size_t row, Cell node) {
     }
 }
 
+void lanes_draw_below(Line *line, const Lanes *lanes, size_t row) {
+    const LaneRow *drawn = &lanes->rows.items[row];
+    for (int lane = 0; lane < lanes_width(lanes, row) / 2; lane++) {
+        bool ends = drawn->has_node && lane == drawn->column && !drawn->last_reader;
+        line_add(line, ROLE_FAINT, drawn->arms[lane] & DOWN && !ends ? "│ " : "  ");
+    }
+}
+
 void lanes_free(Lanes *lanes) {
     LIST_FREE(&lanes->rows);
     LIST_FREE(&lanes->sources);

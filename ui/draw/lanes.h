@@ -36,4 +36,6 @@ void lanes_lay_out(Lanes *lanes);
 bool lanes_connect(const Lanes *lanes, size_t source, size_t reader);
 int lanes_width(const Lanes *lanes, size_t row);
 void lanes_draw(Line *line, const Lanes *lanes, size_t row, Cell node);
+/* The lanes that run on below a row. */
+void lanes_draw_below(Line *line, const Lanes *lanes, size_t row);
 void lanes_free(Lanes *lanes);

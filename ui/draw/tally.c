@@ -44,6 +44,10 @@ static size_t larger_side(const Count *entry) {
 
 static int compare_counts(const void *a, const void *b) {
     size_t left = larger_side(a), right = larger_side(b);
+    bool left_stays = ((const Count *)a)->counts[AFTER],
+         right_stays = ((const Count *)b)->counts[AFTER];
+    if (left_stays != right_stays)
+        return left_stays - right_stays;
     if (left != right)
         return left > right ? -1 : 1;
     return strcmp(((const Count *)a)->name, ((const Count *)b)->name);

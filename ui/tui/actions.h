@@ -60,6 +60,5 @@ void export_view(App *app, int direction);
 void verdicts_run(App *app, int direction);
 void verdicts_forget(App *app);
 /* Each adds nothing unless the model has been verified. */
-void verdicts_add_mark(Line *line, const App *app, size_t from_step, size_t to_step,
-                           bool in_words);
+void verdicts_add_mark(Line *line, const App *app, size_t from_step, size_t to_step, bool in_words);
 void verdicts_add_measures(const void *app, Line *line, const Tensor *tensor);

@@ -108,6 +108,7 @@ struct App {
     bool show_idle, quit;
 
     Listing listing;
+    int row_height;    /* in lines, as last drawn */
     NodeList followed; /* beyond the change's own neighbours */
     Outline outline;
     Page page;

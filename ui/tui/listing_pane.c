@@ -32,7 +32,8 @@ static void draw_side(App *app, const Figure *figure, Side side, Box box) {
     for (size_t i = 0; i < page->lines.count; i++)
         grid_put(&app->grid, box_inside(box), (int)i, &page->lines.items[i].line);
     if (row && row->nodes[side])
-        grid_select(&app->grid, box, (int)(scroll->cursor - scroll->top), focused);
+        grid_select(&app->grid, box, (int)(scroll->cursor - scroll->top) * figure->row_height,
+                    focused);
 }
 
 void listing_pane_draw(App *app) {
@@ -47,6 +48,7 @@ void listing_pane_draw(App *app) {
     if (is_pair)
         draw_side(app, &figure, BEFORE, left);
     draw_side(app, &figure, AFTER, right);
+    app->row_height = figure.row_height;
     figure_free(&figure);
     grid_scrollbar(&app->grid, right, scroll->top, count);
     if (count > (size_t)inside.height) {

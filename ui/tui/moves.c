@@ -92,7 +92,7 @@ void moves_click(App *app, size_t row, bool had_focus) {
     }
     Scroll *scroll = scroll_of(app, app->focus);
     const Page *page = page_of(app, app->focus);
-    row += scroll->top;
+    row = scroll->top + (page ? row : row / (size_t)app->row_height);
     if (row == scroll->cursor && had_focus)
         keys_dispatch(app, PRESS_ENTER);
     else if (!page && row < app->listing.rows.count)
@@ -113,11 +113,18 @@ void moves_to_end(App *app, int direction) {
     moves_move_pane(app, app->focus, -direction * (long)INT32_MAX);
 }
 
+static bool can_focus(const App *app, Focus pane) {
+    if (pane == FOCUS_MAIN || pane == FOCUS_COMPANION)
+        return pane == FOCUS_MAIN || app->companion.fill;
+    if (app->place.view->is_aside)
+        return false;
+    return pane == FOCUS_PASSES ? app->session != NULL : app_node(app) != NULL;
+}
+
 void moves_focus(App *app, int direction) {
     do
         app->focus = (app->focus + FOCUS_COUNT + direction) % FOCUS_COUNT;
-    while (app->focus != FOCUS_MAIN &&
-           (app->boxes[app->focus].height == 0 || (app->focus == FOCUS_NODE && !app_node(app))));
+    while (!can_focus(app, app->focus));
     app->node_pane.scroll = (Scroll){0};
 }
 

@@ -15,7 +15,8 @@ typedef struct Prompt {
     void (*change)(App *app, const char *answer);
     void (*other_key)(App *app, Key key);
     void (*cancel)(App *app);
-    int choice; /* the owner's own */
+    bool is_elsewhere; /* its owner draws it, and the footer has only the hint */
+    int choice;        /* the owner's own */
 } Prompt;
 
 /* Opens `prompt` with that label and a first answer. */

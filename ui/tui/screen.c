@@ -219,7 +219,9 @@ void screen_draw(App *app) {
     draw_panes(app, screen);
     draw_message(app, screen);
     Line footer = {0};
-    if (app->prompt.accept)
+    if (app->prompt.accept && app->prompt.is_elsewhere)
+        line_format(&footer, ROLE_FAINT, " %s", app->prompt.hint);
+    else if (app->prompt.accept)
         prompt_add_line(&footer, &app->prompt, screen.width);
     else
         keys_add_footer(&footer, app, screen.width);

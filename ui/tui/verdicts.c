@@ -82,12 +82,14 @@ void verdicts_add_mark(Line *line, const App *app, size_t from_step, size_t to_s
     if (!app->verification || (in_words && from_step == to_step))
         return;
     Judgement judgement = verification_judge_steps(app->verification, from_step, to_step);
-    line_add(line, marks[judgement].role, in_words ? marks[judgement].words : marks[judgement].sign);
+    line_add(line, marks[judgement].role,
+             in_words ? marks[judgement].words : marks[judgement].sign);
 }
 
 void verdicts_add_measures(const void *app, Line *line, const Tensor *tensor) {
     const Verification *verification = ((const App *)app)->verification;
-    const Statistics *statistics = verification ? verification_statistics(verification, tensor) : NULL;
+    const Statistics *statistics =
+        verification ? verification_statistics(verification, tensor) : NULL;
     if (!statistics)
         return;
     Text text = {0};

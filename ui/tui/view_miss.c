@@ -2,8 +2,6 @@
 #include "ui/draw/label.h"
 #include "ui/tui/views.h"
 
-#pragma weak why_try
-
 enum {
     INDENT = 11,
     MAX_SITES = 50

@@ -40,7 +40,7 @@ static void add_title(const App *app, Line *title, Side side) {
 
 const View pass_view = {.fill_page = fill, .add_title = add_title};
 
-static const View explanation_view = {
+const View explanation_view = {
     .fill_page = fill_explanation, .add_title = add_title, .is_aside = true};
 
 void pass_explain(App *app, int direction) {

@@ -3,10 +3,6 @@
 #include "ui/tui/screen.h"
 #include "ui/tui/views.h"
 
-#pragma weak why_explain
-#pragma weak why_free
-#pragma weak why_print_count
-
 enum {
     MAX_ENTRIES = 200,
     MAX_NEAR_NODE = 4
@@ -19,8 +15,6 @@ enum {
 };
 
 void misses_forget(App *app) {
-    if (!why_explain)
-        return;
     why_free(&app->misses.whole);
     why_free(&app->misses.asked);
     app->misses = (Misses){0};
@@ -33,8 +27,6 @@ size_t misses_of_stage(const App *app, int stage) {
 
 static bool explain(App *app, WhyQuery query, const Progress *progress, WhyReport *report,
                     Error *error) {
-    if (!why_explain)
-        return error_set(error, "This build has no why yet.");
     why_free(report);
     *report = (WhyReport){0};
     return why_explain(app->session, query, progress, report, error);
@@ -182,7 +174,7 @@ static void add_title(const App *app, Line *title, Side side) {
     line_add(title, ROLE_STRONG, "Why fusions did not fire");
 }
 
-static const View why_view = {.fill_page = fill, .add_title = add_title, .is_aside = true};
+const View why_view = {.fill_page = fill, .add_title = add_title, .is_aside = true};
 
 /* A node that the rewrite on show made or removed is no miss, so then the pass is meant. */
 void why_open(App *app, int direction) {

@@ -21,7 +21,7 @@ void comparison_step(App *app, int direction);
 void comparison_add_details(Page *page, const App *app);
 
 /* A pass that has no rewrite to show, or too many; and its explanation. */
-extern const View pass_view;
+extern const View pass_view, explanation_view;
 void pass_explain(App *app, int direction);
 /* What the pass did: "12 rewrites", "switched off". */
 void pass_add_status(Line *line, const App *app);
@@ -37,6 +37,7 @@ void help_toggle(App *app, int direction);
 void search_open(App *app, int direction);
 
 /* The list of misses, and one of them. */
+extern const View why_view;
 void why_open(App *app, int direction);
 /* The entry that a LINK_MISS, or the miss view's item, stands for; or NULL. */
 WhyEntry *why_find_entry(App *app, size_t item, WhyReport **report);
