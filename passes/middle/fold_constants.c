@@ -1,4 +1,5 @@
 #include "src/graph/infer.h"
+#include "src/rewrite/functions.h"
 #include "src/rewrite/pass.h"
 
 static void fold_node(PassRun *run, Node *node) {
@@ -27,7 +28,22 @@ static void visit(PassRun *run, Node *node) {
         copy_into_body(run, node);
 }
 
-static void run_pass(PassRun *run) {
+/* The MatMul can take that Transpose in, and the weights then go from file to file untouched. */
+static bool transposes_weights(const Node *node) {
+    return node_swaps_last_axes(node) && !constant_is_small(node->outputs[0]->constant) &&
+           node_is(tensor_only_reader(node->outputs[0]), "MatMul");
+}
+
+static void visit_early(PassRun *run, Node *node) {
+    if (!transposes_weights(node))
+        visit(run, node);
+}
+
+static void fold_early(PassRun *run) {
+    pass_visit(run, NULL, visit_early);
+}
+
+static void fold_all(PassRun *run) {
     pass_visit(run, NULL, visit);
 }
 
@@ -53,7 +69,7 @@ const Pass fold_constants_pass = {
     .benefit = "The work is done once, and not at every inference. And rules see a constant only "
                "where there is a Const node, so most fusions rely on this pass.",
     .example = example,
-    .run = run_pass,
+    .run = fold_early,
 };
 
 const Pass final_folding_pass = {
@@ -64,5 +80,5 @@ const Pass final_folding_pass = {
     .condition = condition,
     .benefit = "Nothing that could be computed now is left for the runtime.",
     .example = example,
-    .run = run_pass,
+    .run = fold_all,
 };

@@ -3,12 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     ALIGNMENT = 8,
     FIRST_BLOCK = 2048,
-    HUGE_PAGE = 2 << 20,
     LARGEST_BLOCK = 16 << 20
 };
 
@@ -17,16 +15,9 @@ struct ArenaBlock {
     char bytes[];
 };
 
-/* Faulting a large block in page by page takes longer than filling it with nodes. */
-static void prefer_huge_pages(char *bytes, size_t size) {
-    size_t skipped = -(uintptr_t)bytes % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise(bytes + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 static char *add_block(Arena *arena, size_t size) {
     ArenaBlock *block = memory_allocate(1, sizeof *block + MIN(size, SIZE_MAX / 2));
-    prefer_huge_pages(block->bytes, size);
+    memory_prefer_huge_pages(block->bytes, size);
     block->next = arena->blocks;
     arena->blocks = block;
     arena->total += size;

@@ -1,6 +1,7 @@
 #include "src/base/memory.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 static void *require_memory(void *memory) {
     if (!memory) {
@@ -17,4 +18,11 @@ void *memory_allocate(size_t count, size_t size) {
 void *memory_grow(void *items, size_t *capacity, size_t size) {
     *capacity = *capacity ? 2 * *capacity : 8;
     return require_memory(reallocarray(items, *capacity, size));
+}
+
+void memory_prefer_huge_pages(void *memory, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }

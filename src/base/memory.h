@@ -18,6 +18,9 @@ NEVER_NULL void *memory_allocate(size_t count, size_t size);
 /* Returns `items` with room for more than `*capacity` of them, and updates `*capacity`. */
 NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t size);
 
+/* For a large block that will be filled: faulting it in page by page takes longer than that. */
+void memory_prefer_huge_pages(void *memory, size_t size);
+
 /* A growable list on the heap. All zeros is an empty one. */
 #define LIST(Item)                                                                                 \
     struct {                                                                                       \

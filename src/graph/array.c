@@ -24,6 +24,7 @@ bool array_allocate(Array *array, ElementType type, const Shape *shape, Error *e
     /* An odd number of four-bit elements leaves half of the last byte unwritten. */
     if (size && element_info(type)->bits < 8)
         ((char *)array->data)[size - 1] = 0;
+    memory_prefer_huge_pages(array->data, size);
     array->owned = true;
     return true;
 }

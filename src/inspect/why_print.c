@@ -86,7 +86,7 @@ void why_print_count(Text *text, const Session *session, const WhyReport *report
     bool has_likeness = false;
     for (size_t i = 0; i < report->entries.count; i++)
         has_likeness |= report->entries.items[i].miss.pass == index;
-    if (missed)
+    if (missed || fired == 1)
         text_format(text, "%zu of %zu %s", fired, fired + missed, verb);
     else if (fired)
         text_format(text, "all %zu %s", fired, verb);

@@ -41,12 +41,27 @@ static const Stage *remover_of(const Inquiry *inquiry, const Node *node) {
     return node->removed_by ? session_stage_at(inquiry->session, node->removed_by) : NULL;
 }
 
-bool inquiry_finds_taken(const Inquiry *inquiry, const Match *match) {
-    const Stage *remover = remover_of(inquiry, match->root);
+static bool takes_most(const Inquiry *inquiry, const Match *match, const Stage *remover) {
     int removed = 0;
     for (int i = 0; i < match->node_count && remover; i++)
         removed += remover_of(inquiry, match->nodes[i].node) == remover;
     return 2 * removed > match->node_count;
+}
+
+bool inquiry_finds_taken(const Inquiry *inquiry, const Match *match) {
+    return takes_most(inquiry, match, remover_of(inquiry, match->root));
+}
+
+/* A gate that multiplies another tensor is a whole hard sigmoid, and no broken hard swish. */
+static bool is_mostly_another_fusion(const Inquiry *inquiry, const Match *match) {
+    if (match->flaws[0].kind != FLAW_OPERAND && match->flaws[0].kind != FLAW_OP)
+        return false;
+    for (int i = 0; i < match->node_count; i++) {
+        const Stage *remover = remover_of(inquiry, match->nodes[i].node);
+        if (remover && remover->pass->is_fusion && takes_most(inquiry, match, remover))
+            return true;
+    }
+    return false;
 }
 
 /* With few nodes right, a match says nothing about a site. */
@@ -98,11 +113,12 @@ static void examine(const Sweep *sweep, Node *root) {
     if (!root->input_count || !root->output_count || !find_best_match(sweep, root, &match))
         return;
     bool is_taken = inquiry_finds_taken(inquiry, &match);
-    if (is_taken ? !inquiry->target : !sweep->is_asked && match_is_faint(&match))
+    bool is_faint = is_taken || match_is_faint(&match) || is_mostly_another_fusion(inquiry, &match);
+if (is_taken ? !inquiry->target : is_faint && !sweep->is_asked)
         return;
     const Match *kept = arena_copy(inquiry->arena, &match, sizeof match);
     LIST_PUSH(&inquiry->misses, explain_match(inquiry->arena, kept, sweep->stage));
-    LIST_LAST(&inquiry->misses).is_faint |= is_taken;
+    LIST_LAST(&inquiry->misses).is_faint = is_faint;
 }
 
 static bool may_end_an_attempt(const Op *op, const void *context) {

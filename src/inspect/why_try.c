@@ -33,8 +33,7 @@ static const char *describe_verdict(Arena *arena, const Miss *miss, const Verdic
         return arena_format(arena, "Fusing anyway would make %s another function: %s.", site,
                             verdict->reason);
     return arena_format(
-        arena, "Fusing anyway would change %s by up to %.1e (%.1e of its range): %s.", site,
-        deviation->absolute, deviation->relative,
+        arena, "Fusing anyway would change %s by up to %.1e: %s.", site, deviation->absolute,
         deviation->relative < COARSE_ROUNDING ? "nearly the same function, with a coarser constant"
                                               : "this is another function, not a rounding");
 }
@@ -46,10 +45,8 @@ static bool force(Model *model, Arena *arena, WhyEntry *entry, const Progress *p
     edit.fold = true;
     match_apply(&edit, miss->match);
     if (!edit_commit(&edit)) {
-        entry->trial = arena_format(arena, "It cannot be forced: %s.",
-                                    miss->defects[0].kind == MISS_NOT_CONSTANT
-                                        ? "the fused node needs that value in advance"
-                                        : edit.error->message);
+        bool lacks_value = miss->defects[0].kind == MISS_NOT_CONSTANT || miss->defects[0].kind == MISS_CONSTANT;
+entry->trial = arena_format(arena, "It cannot be forced: %s.", lacks_value ? "the fused node needs one value there, known in advance" : edit.error->message);
         return true;
     }
     if (miss->defect_count == 1 && miss->defects[0].kind == MISS_SHARED) {
