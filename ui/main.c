@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -13,10 +14,18 @@ static void allow_many_open_files(void) {
     }
 }
 
+/* Tensors come and go by the megabyte. Handing each back to the kernel means faulting it in anew.
+ */
+static void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
 int main(int count, char **words) {
     /* Only the character set: numbers are read and written alike in every locale. */
     setlocale(LC_CTYPE, "");
     allow_many_open_files();
+    keep_freed_memory();
     int status = commands_run(count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("graphstep: cannot write the output");

@@ -21,7 +21,9 @@ void *memory_grow(void *items, size_t *capacity, size_t size) {
 }
 
 void memory_prefer_huge_pages(void *memory, size_t size) {
-    enum { HUGE_PAGE = 2 << 20 };
+    enum {
+        HUGE_PAGE = 2 << 20
+    };
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (size >= skipped + HUGE_PAGE)
         madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);

@@ -3,13 +3,9 @@
 #include "src/formats/formats.h"
 #include "src/graph/assemble.h"
 #include "src/graph/check.h"
+#include "src/inspect/cut.h"
+#include "src/inspect/dumps.h"
 #include "src/ops/ops.h"
-
-__attribute__((weak)) bool cut_model(Model *model, const char *input, const char *output,
-                                     Model *(*open_lowered)(void *context, Error *error),
-                                     void *context, Error *error);
-__attribute__((weak)) bool dumps_is_folder(const char *path);
-__attribute__((weak)) bool dumps_load(Session *session, const Progress *progress, Error *error);
 
 static const char *copy_option(Arena *arena, const char *string) {
     return string && *string ? arena_string(arena, string) : NULL;
@@ -138,7 +134,7 @@ static bool load(Session *session, const Progress *progress, Error *error) {
     session->pipeline = setup_create_pipeline(setup, error);
     if (!session->pipeline)
         return false;
-    bool is_dumps = !setup->source && dumps_is_folder && dumps_is_folder(setup->path);
+    bool is_dumps = !setup->source && dumps_is_folder(setup->path);
     if (setup->skip_passes || is_dumps)
         disable_from(session->pipeline, PHASE_FRONT);
     if (is_dumps)

@@ -32,7 +32,7 @@ static void note_firings(Timeline *timeline, int index) {
 
 static bool find_whole_match(const RuleSet *set, Node *root, Match *match) {
     for (const Rule *rule = set->rules; rule; rule = rule->next)
-        if (match_find(rule, root, 0, match))
+        if (pattern_may_end_in(rule->pattern, root->op) && match_find(rule, root, 0, match))
             return rule->rewrite != NULL;
     return false;
 }

@@ -114,7 +114,7 @@ static void examine(const Sweep *sweep, Node *root) {
         return;
     bool is_taken = inquiry_finds_taken(inquiry, &match);
     bool is_faint = is_taken || match_is_faint(&match) || is_mostly_another_fusion(inquiry, &match);
-if (is_taken ? !inquiry->target : is_faint && !sweep->is_asked)
+    if (is_taken ? !inquiry->target : is_faint && !sweep->is_asked)
         return;
     const Match *kept = arena_copy(inquiry->arena, &match, sizeof match);
     LIST_PUSH(&inquiry->misses, explain_match(inquiry->arena, kept, sweep->stage));

@@ -45,8 +45,12 @@ static bool force(Model *model, Arena *arena, WhyEntry *entry, const Progress *p
     edit.fold = true;
     match_apply(&edit, miss->match);
     if (!edit_commit(&edit)) {
-        bool lacks_value = miss->defects[0].kind == MISS_NOT_CONSTANT || miss->defects[0].kind == MISS_CONSTANT;
-entry->trial = arena_format(arena, "It cannot be forced: %s.", lacks_value ? "the fused node needs one value there, known in advance" : edit.error->message);
+        bool lacks_value =
+            miss->defects[0].kind == MISS_NOT_CONSTANT || miss->defects[0].kind == MISS_CONSTANT;
+        entry->trial =
+            arena_format(arena, "It cannot be forced: %s.",
+                         lacks_value ? "the fused node needs one value there, known in advance"
+                                     : edit.error->message);
         return true;
     }
     if (miss->defect_count == 1 && miss->defects[0].kind == MISS_SHARED) {

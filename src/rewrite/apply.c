@@ -137,7 +137,7 @@ static void queue_new_nodes(Runner *runner) {
 static const Rule *rewrite_at(Runner *runner, Node *node) {
     Match match;
     for (const Rule *rule = runner->set->rules; rule; rule = rule->next) {
-        if (!match_find(rule, node, 0, &match))
+        if (!pattern_may_end_in(rule->pattern, node->op) || !match_find(rule, node, 0, &match))
             continue;
         if (!rule->rewrite)
             return NULL;

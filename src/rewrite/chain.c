@@ -103,6 +103,9 @@ static bool open_as(Search *search, const Chain *chain, const Pairing *pairing, 
     if (chain->operand_count - 1 + opening->count > MAX_CHAIN ||
         !search_take_node(search, node, chain->pattern))
         return false;
+    /* Asked now, since a model's residual sums would otherwise all open into one another. */
+    if (pairing->term.pattern && !search_accept_readers(search, node, chain->pattern))
+        return false;
     Chain opened = *chain;
     Operand whole = take_operand(&opened, index);
     int first = opened.operand_count;
@@ -188,8 +191,12 @@ static bool may_pair(const Search *search, Term term, Operand operand) {
     if (!operand.place.tensor || operand.is_inverse != term.is_inverse)
         return false;
     const Node *producer = operand.place.tensor->producer;
-    return search_may_spend(search) || !term.pattern->op || operand.place.is_rooted ||
-           pattern_may_end_in(term.pattern, producer->op);
+    if (search_may_spend(search) || operand.place.is_rooted)
+        return true;
+    if (pattern_is_constant(term.pattern))
+        return node_is_const(producer);
+    return term.pattern->kind == PATTERN_ANY || pattern_may_end_in(term.pattern, producer->op) ||
+           term.pattern->kind == PATTERN_CHOICE;
 }
 
 static bool pair_with(Search *search, const Chain *chain, const Pairing *pairing, int index) {
@@ -374,12 +381,12 @@ static bool add_terms(Chain *chain, const Pattern *pattern, bool is_inverse) {
 /* Terms that can fail go first, and names that would bind anything last. */
 static int urgency(const Search *search, const Pattern *pattern) {
     if (pattern->kind == PATTERN_CHOICE)
-        return pattern->variable == NO_VARIABLE ? 5 : 3;
+        return pattern->variable == NO_VARIABLE ? 5 : 2;
     if (pattern->op)
-        return pattern->kind == PATTERN_NODE ? 4 : 3;
+        return pattern->kind == PATTERN_NODE ? 4 : 2;
     if (pattern->kind != PATTERN_ANY)
-        return 1;
-    return pattern->variables & search->match->bound ? 2 : 0;
+        return 3;
+    return (pattern->variables & search->match->bound) != 0;
 }
 
 /* An alternative may be a chain of the same kind, whose terms then join this one's. */

@@ -428,21 +428,26 @@ static Node *find_outside_reader(const Match *match, const Node *node) {
     return NULL;
 }
 
-static bool accept_readers(Search *search) {
+bool search_accept_readers(Search *search, Node *node, const Pattern *pattern) {
     const Match *match = search->match;
-    for (int i = 0; i < (match->rule->keeps_shared ? 1 : match->node_count); i++) {
-        MatchedNode inner = match->nodes[i];
-        Node *reader = inner.pattern && (i > 0 || match->rule->rewrite)
-                           ? find_outside_reader(match, inner.node)
-                           : NULL;
-        if (reader && !search_spend(search, (Flaw){FLAW_SHARED, inner.pattern, inner.node, reader}))
+    bool is_free = node == match->root ? !match->rule->rewrite : match->rule->keeps_shared;
+    for (int i = 0; i < match->flaw_count; i++)
+        is_free |= match->flaws[i].kind == FLAW_SHARED && match->flaws[i].culprit == node;
+    Node *reader = is_free ? NULL : find_outside_reader(match, node);
+    return !reader || search_spend(search, (Flaw){FLAW_SHARED, pattern, node, reader});
+}
+
+static bool accept_readers(Search *search) {
+    for (int i = 0; i < search->match->node_count; i++) {
+        MatchedNode inner = search->match->nodes[i];
+        if (inner.pattern && !search_accept_readers(search, inner.node, inner.pattern))
             return false;
     }
     return true;
 }
 
 static bool finish(Search *search) {
-    if (!accept_guards(search) || !accept_readers(search))
+    if (!accept_readers(search) || !accept_guards(search))
         return false;
     if (!search->best)
         return true;

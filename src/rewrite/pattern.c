@@ -335,9 +335,10 @@ bool pattern_may_end_in(const Pattern *pattern, const Op *op) {
         if (pattern_may_end_in(pattern->choices[i], op))
             return true;
     if (pattern->kind == PATTERN_SUM)
-        return string_in_words(op->name, "Add Subtract");
+        return string_equal(op->name, "Add") || string_equal(op->name, "Subtract");
     if (pattern->kind == PATTERN_PRODUCT)
-        return string_in_words(op->name, "Multiply Divide Power Negative");
+        return string_equal(op->name, "Multiply") || string_equal(op->name, "Divide") ||
+               string_equal(op->name, "Power") || string_equal(op->name, "Negative");
     return pattern->kind == PATTERN_NODE &&
            (string_equal(pattern->op, op->name) ||
             (string_equal(pattern->op, "Sqrt") && string_equal(op->name, "Power")));

@@ -55,6 +55,8 @@ bool search_spend(Search *search, Flaw flaw);
 bool search_take_node(Search *search, Node *node, const Pattern *pattern);
 bool search_take_choice(Search *search, const Pattern *choice);
 bool search_bind(Search *search, const Pattern *pattern, Value value, Node *reader);
+/* Whether nothing outside the match reads the node, or a flaw is or can be spent on that. */
+bool search_accept_readers(Search *search, Node *node, const Pattern *pattern);
 /* Spends a flaw on the place's producer, and gives the place before it through input `port`. */
 bool search_skip_node(Search *search, const Pattern *pattern, Place place, int port, Place *before);
 
