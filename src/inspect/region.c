@@ -139,24 +139,42 @@ static bool is_free_to_vary(const Tensor *tensor) {
     return !tensor->constant && !tensor->elements;
 }
 
-/* The last source that only one side reads, if it might follow from an earlier one, or is a result
- * that the rewrite reuses; or -1. */
+/* Whether the tensor is another source, rearranged. */
+static bool restates_source(const Search *search, const Tensor *tensor) {
+    for (int distance = 0; distance < MAX_CONTEXT; distance++) {
+        if (!node_has_trait(tensor->producer, OP_MOVES_DATA | OP_KEEPS_BYTES))
+            return false;
+        tensor = node_input(tensor->producer, 0);
+        if (sides_reading(search, tensor))
+            return true;
+    }
+    return false;
+}
+
+/* The last source whose link to earlier ones the rewrite may rely on, or -1. While the new nodes
+ * read something that the old ones did not, that may be any source. */
 static ptrdiff_t find_dependent_source(const Search *search) {
     const TensorList *sources = &search->region.sources;
-    ptrdiff_t last = -1;
     uint64_t first_order = UINT64_MAX;
+    bool reuses = false;
+    for (size_t i = 0; i < sources->count; i++) {
+        if (!is_free_to_vary(sources->items[i]))
+            continue;
+        first_order = MIN(first_order, sources->items[i]->producer->order);
+        reuses |= sides_reading(search, sources->items[i]) == 1U << AFTER;
+    }
+    ptrdiff_t last = -1;
     for (size_t i = 0; i < sources->count; i++) {
         const Tensor *source = sources->items[i];
-        if (!is_free_to_vary(source))
+        const Node *node = source->producer;
+        if (!is_free_to_vary(source) || !node->input_count ||
+            (last >= 0 && node->order < sources->items[last]->producer->order))
             continue;
-        first_order = MIN(first_order, source->producer->order);
-        if (sides_reading(search, source) != BOTH_SIDES && source->producer->input_count > 0 &&
-            (last < 0 || source->producer->order > sources->items[last]->producer->order))
+        bool is_dropped = sides_reading(search, source) != BOTH_SIDES && node->order > first_order;
+        if (reuses || is_dropped || restates_source(search, source))
             last = (ptrdiff_t)i;
     }
-    if (last < 0 || sides_reading(search, sources->items[last]) == 1U << AFTER)
-        return last;
-    return sources->items[last]->producer->order > first_order ? last : -1;
+    return last;
 }
 
 static bool find_context(Search *search) {
