@@ -101,6 +101,13 @@ static Dim mod_symbolic(Symbols *symbols, const Dim *operands) {
     return dim_subtract(symbols, operands[0], dim_multiply(symbols, quotient, operands[1]));
 }
 
+/* Whatever it is, such a remainder is a size, and a symbol for it may cancel later. */
+static Dim floor_mod_symbolic(Symbols *symbols, const Dim *operands) {
+    Dim remainder = mod_symbolic(symbols, operands);
+    bool is_size = dim_is_number(operands[1]) && operands[1] > 0;
+    return remainder == DIM_UNKNOWN && is_size ? dim_fresh(symbols) : remainder;
+}
+
 /* 1 if a + gap <= b on every run, 0 if on none, and otherwise unknown. */
 static Dim decide_order(Symbols *symbols, Dim a, Dim b, int gap) {
     Dim room = dim_subtract(symbols, dim_subtract(symbols, b, a), gap);
@@ -196,7 +203,7 @@ const Op binary_ops[] = {
     BINARY("Mod", 1, "The remainder of a / b, with the sign of a", 0, DOMAIN_NUMBERS, mod_reals,
            NULL, mod_integers, mod_naturals, .symbolic = mod_symbolic),
     BINARY("FloorMod", 1, "The remainder of a / b, with the sign of b", 0, DOMAIN_NUMBERS,
-           floor_mod_reals, NULL, floor_mod_integers, mod_naturals, .symbolic = mod_symbolic),
+           floor_mod_reals, NULL, floor_mod_integers, mod_naturals, .symbolic = floor_mod_symbolic),
     BINARY("SquaredDifference", 1, "The square of a - b", OP_COMMUTATIVE, DOMAIN_NUMBERS,
            RING_LANES(squared_difference)),
     COMPARISON("Equal", "Whether a = b", OP_COMMUTATIVE, equal),

@@ -10,6 +10,7 @@ static const char prelude[] = "x = Parameter() : f32[batch,seq,12]\n"
                               "dims = ShapeOf(x)\n"
                               "batch = Gather(dims, [0], 0)\n"
                               "seq = Gather(dims, [1], 0)\n"
+                              "rest = FloorMod(Negative(seq), 4)\n"
                               "past = Gather(ShapeOf(cache), [1], 0)\n";
 
 static void test_symbols_survive(void **state) {
@@ -23,6 +24,7 @@ static void test_symbols_survive(void **state) {
         {"Broadcast(0.0, Select(Equal(dims, -1), 1, dims))", "f32[batch,seq,12]"},
         {"Broadcast(0.0, Maximum(Abs(seq), Negative(batch)))", "f32[seq]"},
         {"Broadcast(0.0, Mod(Multiply(seq, 4), 2))", "f32[0]"},
+        {"Broadcast(0.0, Subtract(Add(rest, 2), rest))", "f32[2]"},
         {"Range(Squeeze(past), Squeeze(Add(past, seq)), 1)", "i64[seq]"},
         {"Slice(Concat(cache, x, axis=1), past, [9223372036854775807], [1], [1])",
          "f32[batch,seq,12]"},
