@@ -174,13 +174,26 @@ static bool plan(Slicing *slicing) {
                                            : plan_strided_slice(slicing, count);
 }
 
+/* OpenVINO would not load the model. */
+static bool check_masks(const Node *node, Error *error) {
+    size_t length = 0;
+    for (int i = 0; i < node->attribute_count; i++) {
+        size_t count = node->attributes[i].value.integers.count;
+        if (count && length && count != length)
+            return error_set(error, "the masks must be of one length, or empty");
+        length = MAX(length, count);
+    }
+    return true;
+}
+
 static bool slice_infer(Inference *inference) {
     const Tensor *data = inference->inputs[0];
     Slicing slicing = {inference->node, inference->symbols, &data->shape,
                        .error = inference->error};
     return infer_list(inference, 1, &slicing.begin) && infer_list(inference, 2, &slicing.end) &&
            infer_list(inference, 3, &slicing.steps) && infer_list(inference, 4, &slicing.axes) &&
-           plan(&slicing) && infer_output(inference, data->type, &slicing.shape);
+           check_masks(inference->node, inference->error) && plan(&slicing) &&
+           infer_output(inference, data->type, &slicing.shape);
 }
 
 static void copy_cuts(Evaluation *evaluation, const Cut *cuts) {

@@ -30,8 +30,8 @@ static const Fault faults[] = {
     {"x = Parameter() : f32[64]\nsite = Gelu(x)\n", "Gelu(x, approximation_mode=\"ERF\")",
      "Gelu(x, approximation_mode=\"TANH\")", OWN},
     {"x = Parameter() : f32[8]\nsite = Abs(x)\n", "Abs(x)", "Exp(Log(x))", OWN},
-    {"x = Parameter() : i32[8]\nsite = Divide(Negative(x), 2)\n",
-     "Divide(x, k:Const, m_pythondiv=true)", "Divide(x, k, m_pythondiv=false)", OWN},
+    {"x = Parameter() : i32[8]\nsite = FloorMod(Negative(x), 5)\n", "FloorMod(x, k)", "Mod(x, k)",
+     OWN},
 };
 
 /* Sound rewrites come before and after the planted one. */
