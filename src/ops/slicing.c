@@ -176,12 +176,12 @@ static bool plan(Slicing *slicing) {
 
 /* OpenVINO would not load the model. */
 static bool check_masks(const Node *node, Error *error) {
-    size_t length = 0;
+    size_t length = node_integers(node, "begin_mask").count;
     for (int i = 0; i < node->attribute_count; i++) {
         size_t count = node->attributes[i].value.integers.count;
-        if (count && length && count != length)
-            return error_set(error, "the masks must be of one length, or empty");
-        length = MAX(length, count);
+        if (count && count != length)
+            return error_set(error, "%s must be empty, or as long as begin_mask",
+                             node->attributes[i].name);
     }
     return true;
 }

@@ -50,7 +50,7 @@ static void test_slicing_and_shifting(void **state) {
         {"Slice(m, [1], [3], [1], [-1])", "$T[2,2]", "2 3 5 6"},
         {"StridedSlice(m, [-1, 0], [0, 0], [1, -1], shrink_axis_mask=[1, 0], begin_mask=[0, 1], end_mask=[0, 1])",
          "$T[3]", "6 5 4"},
-        {"StridedSlice(m, [0, 0, 1], [0, 0, 2], ellipsis_mask=[1, 0], new_axis_mask=[0, 1])",
+        {"StridedSlice(m, [0, 0, 1], [0, 0, 2], begin_mask=[0, 0], ellipsis_mask=[1, 0], new_axis_mask=[0, 1])",
          "$T[2,1,1]", "2 5"},
         {"Reverse(m, [-1])", "$T[2,3]", "3 2 1 6 5 4"},
         {"Reverse(m, [1, 0], mode=\"mask\")", "$T[2,3]", "4 5 6 1 2 3"},
