@@ -51,10 +51,10 @@ FLOATS(power, y == 2 ? x * x : y == 3 ? x * x * x : powf(x, y))
 INTEGERS(power, y < 0 && x != 1 && x != -1 ? 0 : natural_power(x, y))
 NATURALS(power, natural_power(x, y))
 
-FRACTIONS(maximum, (x > y) | (isnan(x) != 0) ? x : y)
+FRACTIONS(maximum, ((x > y) | (isnan(x) != 0)) ? x : y)
 INTEGERS(maximum, MAX(x, y))
 NATURALS(maximum, MAX(x, y))
-FRACTIONS(minimum, (x < y) | (isnan(x) != 0) ? x : y)
+FRACTIONS(minimum, ((x < y) | (isnan(x) != 0)) ? x : y)
 INTEGERS(minimum, MIN(x, y))
 NATURALS(minimum, MIN(x, y))
 

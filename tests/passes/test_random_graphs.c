@@ -96,19 +96,19 @@ static Text write_graph(uint64_t seed) {
     return writer.text;
 }
 
-static void check_graph(const char *graph, size_t *rewrites_by_stage) {
+static bool check_graph(const char *graph, size_t *rewrites_by_stage) {
     Session *session = support_run(graph, NULL);
     Verification verification;
     Error error;
     assert_ok(verify_session(session, &(VerifyOptions){0}, NULL, &verification, &error), &error);
-    if (!verification_holds(&verification) || verification.counts[JUDGED_NOT]) {
-        fputs(graph, stderr);
-        fail_msg("`graphstep verify` finds a difference in the graph above");
-    }
+    bool holds = verification_holds(&verification) && !verification.counts[JUDGED_NOT];
+    if (!holds)
+        fprintf(stderr, "# `graphstep verify` does not pass this graph:\n%s\n", graph);
     for (size_t step = 1; step <= verification.last_step; step++)
         rewrites_by_stage[history_rewrite(session->model, step)->pass]++;
     verification_free(&verification);
     session_free(session);
+    return holds;
 }
 
 static void test_random_graphs_keep_their_values(void **state) {
@@ -117,11 +117,13 @@ static void test_random_graphs_keep_their_values(void **state) {
     Session *empty = support_run("x = Parameter() : f32[1]\ny = Result(x)\n", NULL);
     const Pipeline *pipeline = empty->pipeline;
     size_t *rewrites = memory_allocate(pipeline->stages.count, sizeof *rewrites);
+    size_t failures = 0;
     for (uint64_t seed = 0; seed < (wanted ? strtoull(wanted, NULL, 10) : 400); seed++) {
         Text graph = write_graph(seed);
-        check_graph(text_string(&graph), rewrites);
+        failures += !check_graph(text_string(&graph), rewrites);
         text_free(&graph);
     }
+    assert_int_equal(failures, 0);
     static const char planted[] =
         "l2norm-fusion mvn-fusion gelu-fusion swish-fusion hswish-fusion mish-fusion "
         "softmax-fusion attention-fusion conv-scale-fusion pad-fusion reduce-merge "
