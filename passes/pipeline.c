@@ -42,6 +42,7 @@ extern const Pass conv_scale_fusion_pass __attribute__((weak));
 extern const Pass matmul_transpose_fusion_pass __attribute__((weak));
 extern const Pass reduce_merge_pass __attribute__((weak));
 extern const Pass final_folding_pass __attribute__((weak));
+extern const Pass loop_safeguards_pass;
 
 const Pass *const builtin_passes[] = {
     /* front */
@@ -89,5 +90,6 @@ const Pass *const builtin_passes[] = {
     /* back */
     &reduce_merge_pass,
     &final_folding_pass,
+    &loop_safeguards_pass,
     &(const Pass){0},
 };

@@ -10,7 +10,7 @@ static void fold_merge(PassRun *run, const Join *join) {
     int side = predicate_side(join->sides->scope->predicate, join->merge->input_count);
     if (side < 0)
         return;
-    Edit edit = pass_edit(run, "merge", join->merge);
+    Edit edit = pass_edit(run, "Merge on a constant", join->merge);
     int port = join->sides[side].port;
     Tensor *outputs[] = {node_input(join->merge, port), BUILD(&edit, "i32($0)", port)};
     edit_replace_outputs(&edit, join->merge, TENSORS(outputs, 2));
@@ -21,7 +21,7 @@ static void fold_switch(PassRun *run, Node *node) {
     int side = predicate_side(switch_predicate(node), node->output_count);
     if (!node_is_present(node) || side < 0 || !node_input(node, 0))
         return;
-    Edit edit = pass_edit(run, "switch", node);
+    Edit edit = pass_edit(run, "Switch on a constant", node);
     edit_redirect(&edit, node->outputs[side], node_input(node, 0));
     pass_commit(run, &edit);
 }
@@ -31,7 +31,7 @@ static void fold_if(PassRun *run, Node *node) {
     const Body *taken = node_find_body(node, side ? "then_branch" : "else_branch");
     if (side < 0 || !taken)
         return;
-    Edit edit = pass_edit(run, "if", node);
+    Edit edit = pass_edit(run, "If on a constant", node);
     body_inline(&edit, node, taken);
     edit_commit(&edit); /* a branch with a cycle cannot be copied; lowering gets a second chance */
 }

@@ -111,6 +111,8 @@ const Lowering tf_flow_lowerings[] = {
     {"TensorListScatterIntoExistingList", NULL, LIST_ATTRIBUTES, list_lower_write, .inputs = 3},
     {"TensorListPushBack", NULL, LIST_ATTRIBUTES, list_lower_append, .inputs = 2},
     {"TensorListResize", NULL, LIST_ATTRIBUTES, list_lower_resize, .inputs = 2},
+    {"TensorListConcat", NULL, LIST_ATTRIBUTES " element_shape", list_lower_concat, .inputs = 1},
+    {"TensorListConcatV2", NULL, LIST_ATTRIBUTES, list_lower_concat, .inputs = 1},
     /* graphstep's own: the list with zeros added, up to a length. */
     {"TensorListExtend", .lower = list_lower_extend, .inputs = 2},
     {0},

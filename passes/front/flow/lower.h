@@ -13,6 +13,16 @@ void list_lower_write(Lower *lower);
 void list_lower_append(Lower *lower);
 void list_lower_extend(Lower *lower);
 void list_lower_resize(Lower *lower);
+void list_lower_concat(Lower *lower);
+
+/* The tf.TensorListReserve or tf.EmptyTensorList behind a list, if it could not be lowered for want
+ * of its elements' shape. Otherwise NULL. */
+const Node *list_find_blank(const Tensor *list);
+/* What such a node gives, for elements of this type and shape. */
+NEVER_NULL Tensor *list_build_zeros(Edit *edit, const Node *blank, ElementType type,
+                                    Tensor *row_shape);
+/* The rows that lowered nodes last wrote to this list, in branches and loops too; or NULL. */
+const Tensor *list_find_rows(const Tensor *list);
 
 /* Gives a body's Parameter all that is known of the tensor that it stands for. */
 void parameter_take_facts(Node *parameter, const Tensor *outer);

@@ -1,13 +1,17 @@
 /* A list of n tensors of one shape is a tensor with n rows. A row that nobody wrote is zeros. */
 #include "passes/front/flow/lower.h"
 
+enum {
+    MAX_LIST_CHAIN = 64 /* nodes to look through for where a list comes from */
+};
+
 static Tensor *as_length(Edit *edit, Tensor *count) {
     return BUILD(edit, "Reshape($0, [1])", lower_convert(edit, count, TYPE_I64));
 }
 
-static Tensor *build_zeros(Edit *edit, const Node *list, ElementType type, Tensor *row_shape) {
-    Tensor *length = node_is(list, "tf.EmptyTensorList") ? BUILD(edit, "i64([0])")
-                                                         : as_length(edit, node_input(list, 1));
+Tensor *list_build_zeros(Edit *edit, const Node *blank, ElementType type, Tensor *row_shape) {
+    Tensor *length = node_is(blank, "tf.EmptyTensorList") ? BUILD(edit, "i64([0])")
+                                                         : as_length(edit, node_input(blank, 1));
     if (type == TYPE_UNKNOWN) {
         edit_fail(edit, "its elements are of a type that IR lacks");
         return length;
@@ -27,22 +31,45 @@ void list_lower_reserve(Lower *lower) {
     if (rank < 0)
         edit_fail(edit, "the shape of its elements is not known; give the TensorArray a whole "
                         "element_shape");
-    lower_finish(lower, build_zeros(edit, lower->node, node_type(lower->node, "element_dtype"),
+    lower_finish(lower, list_build_zeros(edit, lower->node, node_type(lower->node, "element_dtype"),
                                     lower_convert(edit, shape, TYPE_I64)));
 }
 
-/* A new list that could not be lowered for want of a shape takes it from the first rows. */
-static Tensor *list_for_rows(Lower *lower, Tensor *rows) {
-    Tensor *list = lower_input(lower, 0);
+const Node *list_find_blank(const Tensor *list) {
     const Node *source = list->producer;
-    if (node_is(source, "Identity"))
+    for (int i = 0; i < MAX_LIST_CHAIN && node_is(source, "Identity"); i++)
         source = node_producer(source, 0);
+    bool is_blank = node_is_one_of(source, "tf.TensorListReserve tf.EmptyTensorList");
+    return is_blank && node_input(source, 1) ? source : NULL;
+}
+
+/* A branch's Parameter stands for the list as it was. */
+static const Tensor *step_back(const Tensor *list) {
+    const Node *node = list->producer;
+    for (int b = 0; b < node->body_count; b++)
+        for (int i = 0; i < node->bodies[b].output_count; i++) {
+            const PortLink *link = &node->bodies[b].outputs[i];
+            if (link->port == list->port && !node_is(node_producer(link->inner, 0), "Parameter"))
+                return node_input(link->inner, 0);
+        }
+    return node_is(node, "Identity") ? node_input(node, 0) : NULL;
+}
+
+const Tensor *list_find_rows(const Tensor *list) {
+    for (int i = 0; list && i < MAX_LIST_CHAIN; i++, list = step_back(list))
+        if (node_is(list->producer, "ScatterUpdate"))
+            return node_input(list->producer, 2);
+    return NULL;
+}
+
+/* A blank list takes its shape from the first rows. */
+static Tensor *list_for_rows(Lower *lower, Tensor *rows) {
+    const Node *blank = list_find_blank(lower_input(lower, 0));
     int rank;
-    if (!node_is_one_of(source, "tf.TensorListReserve tf.EmptyTensorList") ||
-        !node_input(source, 1) || !lower_rank(lower, rows, &rank))
-        return list;
-    return build_zeros(lower->edit, source, rows->type,
-                       lower_dimensions(lower->edit, rows, 1, rank));
+    if (!blank || !lower_rank(lower, rows, &rank))
+        return lower_input(lower, 0);
+    return list_build_zeros(lower->edit, blank, rows->type,
+                            lower_dimensions(lower->edit, rows, 1, rank));
 }
 
 static Dim value_of(const Tensor *count) {
@@ -102,4 +129,19 @@ void list_lower_write(Lower *lower) {
 void list_lower_append(Lower *lower) {
     Tensor *row = lower_build(lower, "Unsqueeze($1, [0])");
     lower_finish(lower, BUILD(lower->edit, "Concat($0, $1, axis=0)", list_for_rows(lower, row), row));
+}
+
+void list_lower_concat(Lower *lower) {
+    Edit *edit = lower->edit;
+    Tensor *list = lower_input(lower, 0);
+    int rank;
+    if (!lower_rank(lower, list, &rank))
+        return;
+    if (rank < 2 || !dim_is_number(list->shape.dims[1]))
+        edit_fail(edit, "its elements must all have one fixed length along axis 0");
+    Tensor *row_shape = lower_dimensions(edit, list, 2, rank);
+    Tensor *length = lower_dimensions(edit, list, 1, 2), *count = lower_dimensions(edit, list, 0, 1);
+    Tensor *outputs[] = {BUILD(edit, "Reshape($0, Concat([-1], $1, axis=0))", list, row_shape),
+                         BUILD(edit, "Broadcast($0, $1)", length, count)};
+    edit_replace_outputs(edit, lower->node, TENSORS(outputs, 2));
 }

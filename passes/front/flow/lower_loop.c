@@ -43,6 +43,35 @@ static void check_input(Edit *edit, const LoopInput *input) {
                   tensor_label(edit->model->symbols, input->outer).text);
 }
 
+/* A size in the body, as a vector outside: a number, or the size of an input. NULL for any other. */
+static Tensor *build_outer_size(Draft *draft, Dim size) {
+    if (dim_is_number(size))
+        return BUILD(draft->edit, "i64([$0])", size);
+    for (size_t i = 0; i < draft->inputs.count; i++) {
+        const LoopInput *input = draft->inputs.items[i];
+        const Shape *inner = input->link.inner ? &input->link.inner->outputs[0]->shape : NULL;
+        for (int axis = 0; inner && axis < MIN(inner->rank, input->outer->shape.rank); axis++)
+            if (dim_same(inner->dims[axis], size))
+                return lower_dimensions(draft->edit, input->outer, axis, axis + 1);
+    }
+    return NULL;
+}
+
+/* A list that starts blank and is carried takes its elements' shape from what the body writes. */
+static void shape_blank_list(Draft *draft, LoopInput *input) {
+    const Node *blank = input->next ? list_find_blank(input->outer) : NULL;
+    const Tensor *rows = blank ? list_find_rows(node_input(input->next, 0)) : NULL;
+    if (!rows || rows->shape.rank < 1)
+        return;
+    draft_move_outside(draft);
+    Tensor *sizes[MAX_RANK] = {BUILD(draft->edit, "i64($0)", INTEGERS(rows->shape.dims, 0))};
+    for (int axis = 1; axis < rows->shape.rank; axis++)
+        if (!(sizes[axis] = build_outer_size(draft, rows->shape.dims[axis])))
+            return;
+    Tensor *shape = BUILD(draft->edit, "Concat($0, axis=0)", TENSORS(sizes, rows->shape.rank));
+    input->outer = list_build_zeros(draft->edit, blank, rows->type, shape);
+}
+
 static bool is_true(const Tensor *tensor) {
     int64_t value;
     return tensor_integer(tensor, &value) && value;
@@ -150,6 +179,7 @@ static void assemble_loop(Draft *draft) {
     Edit *edit = draft->edit;
     for (size_t i = 0; i < draft->inputs.count; i++) {
         LoopInput *input = draft->inputs.items[i];
+        shape_blank_list(draft, input);
         check_input(edit, input);
         if (input_is_invariant(input) && !input->next &&
             parameter_take_constant(edit, input->link.inner, input->outer))

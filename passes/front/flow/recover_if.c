@@ -92,7 +92,7 @@ static Body build_side(Edit *edit, Side *side, Ports *ports, const Join *joins, 
                       node_source_name(outer->producer));
         void **slot = map_slot_number(&parameters, outer->id);
         if (!*slot) {
-            *slot = edit_add_parameter(edit, outer->producer->name, outer->type, &SHAPE_UNKNOWN);
+            *slot = edit_add_parameter(edit, outer->producer->name, TYPE_UNKNOWN, &SHAPE_UNKNOWN);
             body.inputs[body.input_count++] = (PortLink){port_for(ports, outer), *slot};
         }
         copy_bind(&copy, boundary->items[i], ((Node *)*slot)->outputs[0]);
@@ -116,7 +116,7 @@ size_t recover_if(PassRun *run, const Scopes *scopes, const Join *joins, size_t 
     for (size_t i = 0; i < count; i++)
         extend_sides(sides, &joins[i], first);
 
-    Edit edit = pass_edit(run, "if", first);
+    Edit edit = pass_edit(run, "Switch and Merge", first);
     Ports ports = {0};
     const FlowScope *scope = sides->scope;
     LIST_PUSH(&ports.inputs, scope->predicate);

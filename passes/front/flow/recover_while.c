@@ -159,7 +159,7 @@ void recover_while(PassRun *run, const Scopes *scopes, const FlowScope *scope) {
             frame.condition = scope->nodes.items[i];
     if (!frame.condition || !node_is_present(frame.condition))
         return;
-    frame.edit = pass_edit(run, "while", frame.condition);
+    frame.edit = pass_edit(run, "loop frame", frame.condition);
     for (size_t i = 0; i < scope->nodes.count; i++)
         if (node_is_one_of(scope->nodes.items[i], MERGE) && scope->nodes.items[i]->alive)
             add_variable(&frame, scope->nodes.items[i]);

@@ -63,7 +63,7 @@ static void report_strays(PassRun *run, const Scopes *scopes) {
     for (size_t i = 0; i < scopes->joins.count; i++) {
         const Join *join = &scopes->joins.items[i];
         if (!join->sides && node_is_present(join->merge) && node_is_read(join->merge))
-            report(run, "if", join->merge, "its inputs are not the sides of one condition");
+            report(run, "Switch and Merge", join->merge, "its inputs are not the sides of one condition");
     }
 }
 

@@ -4,7 +4,10 @@
 
 #define ARRAY_USERS                                                                                \
     "tf.TensorArrayReadV3 tf.TensorArrayWriteV3 tf.TensorArrayScatterV3 tf.TensorArrayGatherV3 "   \
-    "tf.TensorArraySizeV3"
+    "tf.TensorArraySizeV3 tf.TensorArrayConcatV3"
+#define FLOW_CARRIERS                                                                              \
+    "tf.TensorArrayWriteV3 tf.TensorArrayScatterV3 tf.Identity tf.IdentityN tf.While "             \
+    "tf.StatelessWhile tf.If tf.StatelessIf tf.Case"
 
 static const struct ListOp {
     const char *array_op, *list_op;
@@ -15,6 +18,7 @@ static const struct ListOp {
     {"tf.TensorArrayWriteV3", "TensorListSetItem", 3, {3, 1, 2}},
     {"tf.TensorArrayScatterV3", "TensorListScatterIntoExistingList", 3, {3, 2, 1}},
     {"tf.TensorArrayGatherV3", "TensorListGather", 2, {2, 1}},
+    {"tf.TensorArrayConcatV3", "TensorListConcat", 1, {1}},
     {"tf.TensorArraySizeV3", "TensorListLength", 1, {1}},
 };
 
@@ -39,8 +43,8 @@ static void convert_user(PassRun *run, Node *node, bool may_grow) {
     NodeSpec spec = {.inputs = TENSORS(inputs, stacks ? 1 : row->count),
                      .attributes = &grows,
                      .attribute_count = may_grow && row->count == 3,
-                     .output_count = 1};
-    Edit edit = pass_edit(run, "operation", node);
+                     .output_count = node->output_count};
+    Edit edit = pass_edit(run, row->array_op + strlen("tf."), node);
     edit_replace_node(&edit, node,
                       flow_add_node(&edit, stacks ? "TensorListStack" : row->list_op, spec));
     pass_commit(run, &edit);
@@ -59,7 +63,7 @@ static Tensor *element_shape(Edit *edit, const Node *array) {
 static void convert_array(PassRun *run, Node *array) {
     if (array->output_count != 2 || !node_input(array, 0))
         return;
-    Edit edit = pass_edit(run, "array", array);
+    Edit edit = pass_edit(run, "TensorArrayV3", array);
     Tensor *inputs[] = {element_shape(&edit, array), node_input(array, 0)};
     Attribute type = {"element_dtype", value_type(node_type(array, "dtype"))};
     Node *list = flow_add_node(&edit, "TensorListReserve",
@@ -74,10 +78,19 @@ static void convert_array(PassRun *run, Node *array) {
     pass_commit(run, &edit);
 }
 
+/* The file gives each flow the type f32, whatever its array holds. Lowering finds the types anew. */
+static void forget_types(PassRun *run, Node *node) {
+    (void)run;
+    for (int port = 0; port < node->output_count; port++)
+        node->outputs[port]->type = TYPE_UNKNOWN;
+}
+
 /* A write does not say whether its array grows. Growing does no harm to one that need not. */
 static void convert_arrays(PassRun *run) {
     NodeList nodes = {0};
     model_list_nodes(run->model, "tf.TensorArrayV3", &nodes);
+    if (nodes.count)
+        pass_visit(run, FLOW_CARRIERS, forget_types);
     bool may_grow = false;
     while (nodes.count)
         may_grow |= node_flag(LIST_POP(&nodes), "dynamic_size");

@@ -81,6 +81,15 @@ static void functional_if_and_case(void **state) {
     check(CASE("-4"), 2, "f32[2]", "1 4");
 }
 
+static void numbered_switches_become_a_chain_of_ifs(void **state) {
+    (void)state;
+#define SWITCH_N(index) \
+    START "gate = tf._SwitchN(x, " index ", num_outs=3) : ?[...], ?[...], ?[...]\n" \
+          "y = Result(tf.Merge(tf.Square(gate:2), gate:0, tf.Neg(gate:1)))"
+    check(SWITCH_N("tf.SelectV2(yes, i32(1), i32(0))"), 2, "f32[2]", "-1 -2");
+    check(SWITCH_N("i32(9)"), 0, "f32[2]", "1 4");
+}
+
 static void assertions_vanish(void **state) {
     (void)state;
     check(START SWITCH("guard", "yes", "yes") "fail = tf.Assert(guard:0) : none\n"
@@ -120,6 +129,7 @@ int main(void) {
         cmocka_unit_test(one_predicate_may_serve_two_conditions_in_a_row),
         cmocka_unit_test(conditions_nest),
         cmocka_unit_test(functional_if_and_case),
+        cmocka_unit_test(numbered_switches_become_a_chain_of_ifs),
         cmocka_unit_test(assertions_vanish),
         cmocka_unit_test(a_merge_of_two_conditions_is_refused),
         cmocka_unit_test(calls_are_inlined_at_every_depth),

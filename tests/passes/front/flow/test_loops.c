@@ -134,6 +134,28 @@ static void other_indices_are_misses_and_still_right(void **state) {
     check_and_free(session, "TensorIterator", "f32[3,2]", "90 120 40 60 10 20");
 }
 
+static void a_carried_list_learns_its_shape_from_the_body(void **state) {
+    (void)state;
+    check_and_free(run_scan((Scan){.write_at = "backwards", .array_attributes = ""}),
+                   "TensorIterator", "f32[3,2]", "90 120 40 60 10 20");
+}
+
+static void lists_are_joined_along_their_first_axis(void **state) {
+    (void)state;
+    check_and_free(run_scan((Scan){.output = "tf.TensorArrayConcatV3(sums:0, done)"}),
+                   "TensorIterator", "f32[6]", "10 20 40 60 90 120");
+}
+
+static void a_flow_is_f32_whatever_its_array_holds(void **state) {
+    (void)state;
+    Session *session = support_run("a = tf.TensorArrayV3(i32(1), dtype=i64) : ?[...], f32[]\n"
+                                   "w = tf.TensorArrayWriteV3(a:0, i32(0), i64(7), a:1) : f32[]\n"
+                                   "y = Result(tf.TensorArrayReadV3(a:0, i32(0), w))",
+                                   NULL);
+    assert_output(session, "i64[]", "7");
+    session_free(session);
+}
+
 static void a_list_that_is_read_back_is_carried(void **state) {
     (void)state;
     Session *session = run_scan(
@@ -179,7 +201,7 @@ static void functional_loops_take_the_same_way(void **state) {
     assert_int_equal(only_body(session, "Loop")->input_count, 1);
     session_free(session);
     session = support_run(EXAMPLE_LOOP, NULL);
-    assert_ops(session, "TensorIterator Squeeze Tanh Unsqueeze");
+    assert_ops(session, "TensorIterator Squeeze Multiply Unsqueeze");
     session_free(session);
 }
 
@@ -203,6 +225,9 @@ int main(void) {
         cmocka_unit_test(an_early_end_leaves_zeros),
         cmocka_unit_test(data_may_end_the_loop),
         cmocka_unit_test(other_indices_are_misses_and_still_right),
+        cmocka_unit_test(a_carried_list_learns_its_shape_from_the_body),
+        cmocka_unit_test(lists_are_joined_along_their_first_axis),
+        cmocka_unit_test(a_flow_is_f32_whatever_its_array_holds),
         cmocka_unit_test(a_list_that_is_read_back_is_carried),
         cmocka_unit_test(a_list_with_other_readers_stays),
         cmocka_unit_test(a_value_cannot_leave_without_an_exit),
