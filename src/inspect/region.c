@@ -139,14 +139,21 @@ static bool is_free_to_vary(const Tensor *tensor) {
     return !tensor->constant && !tensor->elements;
 }
 
-/* Whether the tensor is another source, rearranged. */
-static bool restates_source(const Search *search, const Tensor *tensor) {
-    for (int distance = 0; distance < MAX_CONTEXT; distance++) {
-        if (!node_has_trait(tensor->producer, OP_MOVES_DATA | OP_KEEPS_BYTES))
-            return false;
-        tensor = node_input(tensor->producer, 0);
-        if (sides_reading(search, tensor))
-            return true;
+/* Whether a few light nodes make the tensor from another source: a pattern may have matched them.
+ */
+static bool follows_from_source(const Search *search, const Tensor *tensor) {
+    const Node *queue[MAX_CONTEXT] = {tensor->producer};
+    for (size_t next = 0, count = 1; next < count; next++) {
+        const Node *node = queue[next];
+        if (!node_has_trait(node, OP_ELEMENTWISE | OP_REDUCTION | OP_MOVES_DATA | OP_KEEPS_BYTES))
+            continue;
+        for (int port = 0; port < MIN(node->input_count, MAX_CONTEXT); port++) {
+            const Tensor *input = node_input(node, port);
+            if (is_free_to_vary(input) && sides_reading(search, input))
+                return true;
+            if (is_free_to_vary(input) && count < COUNT_OF(queue))
+                queue[count++] = input->producer;
+        }
     }
     return false;
 }
@@ -171,7 +178,7 @@ static ptrdiff_t find_dependent_source(const Search *search) {
             (last >= 0 && node->order < sources->items[last]->producer->order))
             continue;
         bool is_dropped = sides_reading(search, source) != BOTH_SIDES && node->order > first_order;
-        if (reuses || is_dropped || restates_source(search, source))
+        if (reuses || is_dropped || follows_from_source(search, source))
             last = (ptrdiff_t)i;
     }
     return last;
