@@ -42,7 +42,9 @@ static void normalize(PassRun *run, Node *node) {
     }
     block = for_all_axes(&edit, block, trailing, 1);
     edit_replace(&edit, node, BUILD(&edit, form->expression, data, block, sides[0], sides[1]));
-    pass_commit(run, &edit);
+    if (!edit_commit(&edit))
+        node->refusal = arena_format(&run->model->arena, "its operands do not fit: %s",
+                                     edit.error->message);
 }
 
 static void normalize_all(PassRun *run) {

@@ -47,8 +47,74 @@ static Tensor *add_axes_first(Edit *edit, Tensor *x, Masks *masks) {
     return count ? BUILD(edit, "Unsqueeze($0, $1)", x, INTEGERS(axes, count)) : x;
 }
 
+static Tensor *build_masked_slice(Edit *edit, Tensor *x, Tensors bounds, const Masks *masks) {
+    int count = masks->count;
+    return BUILD(edit,
+                 count ? "StridedSlice($0, $1, begin_mask=$2, end_mask=$3, new_axis_mask=$4, "
+                         "shrink_axis_mask=$5, ellipsis_mask=$6)"
+                       : "Identity($0)",
+                 x, bounds, INTEGERS(masks->open_begin, count), INTEGERS(masks->open_end, count),
+                 INTEGERS(masks->added, count), INTEGERS(masks->shrunk, count),
+                 INTEGERS(masks->ellipsis, count));
+}
+
+/* The bounds as a constant, if all of them that count are known. */
+static Tensor *settle_bounds(Edit *edit, Tensor *bounds, const Masks *masks, const int64_t *open) {
+    Dim values[MAX_SLICE_ENTRIES];
+    bool are_known = tensor_dims(bounds, values, MAX_SLICE_ENTRIES) == masks->count;
+    for (int i = 0; are_known && i < masks->count; i++) {
+        values[i] = open[i] || masks->ellipsis[i] ? 0 : values[i];
+        are_known = dim_is_number(values[i]);
+    }
+    return are_known ? BUILD(edit, "like($0, $1)", bounds, INTEGERS(values, masks->count)) : bounds;
+}
+
+/* x[i] with i known only at run time. OpenVINO's CPU plugin cannot load that as a StridedSlice when
+ * the shapes are static, so the indexed axes are left whole and then gathered. */
+static Tensor *slice_then_gather(Lower *lower, Tensor *x, const Masks *masks, const int64_t *steps) {
+    Edit *edit = lower->edit;
+    Masks ranges = *masks;
+    bool is_whole = true;
+    int ellipsis = masks->count;
+    for (int i = 0; i < masks->count; i++) {
+        ranges.open_begin[i] |= masks->shrunk[i];
+        ranges.open_end[i] |= masks->shrunk[i];
+        ranges.shrunk[i] = false;
+        ellipsis = masks->ellipsis[i] ? i : ellipsis;
+        is_whole &= masks->ellipsis[i] || (ranges.open_begin[i] && ranges.open_end[i] && steps[i] == 1);
+    }
+    Tensor *begin = lower_input(lower, 1);
+    if (!is_whole) {
+        Tensor *bounds[] = {begin, lower_input(lower, 2), lower_input(lower, 3)};
+        bounds[0] = settle_bounds(edit, bounds[0], &ranges, ranges.open_begin);
+        bounds[1] = settle_bounds(edit, bounds[1], &ranges, ranges.open_end);
+        x = build_masked_slice(edit, x, TENSORS(bounds, 3), &ranges);
+    }
+    /* From the ellipsis outwards, so that no Gather renumbers the axis of a later one. */
+    for (int k = 0; k < masks->count; k++) {
+        int i = k < ellipsis ? ellipsis - 1 - k : k;
+        if (masks->shrunk[i])
+            x = BUILD(edit, "Gather($0, Gather($1, $2, 0), $3)", x, begin, i,
+                      i < ellipsis ? i : i - masks->count);
+    }
+    return x;
+}
+
+static bool indexes_at_run_time(const Lower *lower, const Masks *masks, int64_t *steps) {
+    bool indexes = false;
+    if (lower_input(lower, 1)->constant ||
+        tensor_integers(lower_input(lower, 3), steps, MAX_SLICE_ENTRIES) != masks->count)
+        return false;
+    for (int i = 0; i < masks->count; i++) {
+        if (masks->shrunk[i] && steps[i] != 1)
+            return false;
+        indexes |= masks->shrunk[i] != 0;
+    }
+    return indexes;
+}
+
 static Tensor *build_strided_slice(Lower *lower, Tensor *x) {
-    int64_t count = -1;
+    int64_t count = -1, steps[MAX_SLICE_ENTRIES];
     for (int port = 1; port <= 3; port++)
         count = MAX(count, shape_count(&lower_input(lower, port)->shape));
     if (count < 0 || count > MAX_SLICE_ENTRIES) {
@@ -58,14 +124,9 @@ static Tensor *build_strided_slice(Lower *lower, Tensor *x) {
     Masks masks = read_masks(lower->node, (int)count);
     if (node_integer(lower->node, "shrink_axis_mask", 0))
         x = add_axes_first(lower->edit, x, &masks);
-    return BUILD(lower->edit,
-                 count ? "StridedSlice($0, $1, begin_mask=$2, end_mask=$3, new_axis_mask=$4, "
-                         "shrink_axis_mask=$5, ellipsis_mask=$6)"
-                       : "Identity($0)",
-                 x, TENSORS(node_inputs(lower->node).items + 1, 3),
-                 INTEGERS(masks.open_begin, count), INTEGERS(masks.open_end, count),
-                 INTEGERS(masks.added, count), INTEGERS(masks.shrunk, count),
-                 INTEGERS(masks.ellipsis, count));
+    if (indexes_at_run_time(lower, &masks, steps))
+        return slice_then_gather(lower, x, &masks, steps);
+    return build_masked_slice(lower->edit, x, TENSORS(node_inputs(lower->node).items + 1, 3), &masks);
 }
 
 static void lower_strided_slice(Lower *lower) {

@@ -156,6 +156,17 @@ static void a_flow_is_f32_whatever_its_array_holds(void **state) {
     session_free(session);
 }
 
+static void an_index_from_the_counter_is_gathered(void **state) {
+    (void)state;
+    /* x[i, ::-1] */
+    Session *session = run_scan((Scan){
+        .row = "tf.StridedSlice(" INSIDE("x") ", tf.Pack(i:1, i32(0)), tf.Pack(step, i32(0)), "
+                                              "i32([1, -1]), begin_mask=2, end_mask=2, "
+                                              "shrink_axis_mask=1)"});
+    assert_int_equal(support_count_ops(session, "StridedSlice"), 0);
+    check_and_free(session, "Loop", "f32[3,2]", "20 10 60 40 120 90");
+}
+
 static void a_list_that_is_read_back_is_carried(void **state) {
     (void)state;
     Session *session = run_scan(
@@ -228,6 +239,7 @@ int main(void) {
         cmocka_unit_test(a_carried_list_learns_its_shape_from_the_body),
         cmocka_unit_test(lists_are_joined_along_their_first_axis),
         cmocka_unit_test(a_flow_is_f32_whatever_its_array_holds),
+        cmocka_unit_test(an_index_from_the_counter_is_gathered),
         cmocka_unit_test(a_list_that_is_read_back_is_carried),
         cmocka_unit_test(a_list_with_other_readers_stays),
         cmocka_unit_test(a_value_cannot_leave_without_an_exit),
