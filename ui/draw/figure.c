@@ -191,7 +191,7 @@ static Cell node_glyph(const Row *row, Side side) {
 static void draw_row(Line *line, const Drawing *drawing, Side side, size_t index) {
     const Row *row = row_at(drawing, index);
     if (row->heading) {
-        line_add(line, ROLE_FAINT, "in ");
+        line_add(line, ROLE_FAINT, " in ");
         label_add_breadcrumb(line, ROLE_FAINT, row->heading);
         return;
     }

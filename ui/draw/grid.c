@@ -62,12 +62,12 @@ void grid_put(Grid *grid, Box box, int row, const Line *line) {
     grid_take(grid, box, row, &copy);
 }
 
-void grid_select(Grid *grid, Box frame, int row, bool focused) {
+void grid_select(Grid *grid, Box frame, Box inside, int row, bool focused) {
     if (row < 0 || row >= frame.height - 2)
         return;
     int y = frame.y + 1 + row;
-    set_cell(grid, frame.x + 1, y, (Cell){U'▸', ROLE_ACCENT});
-    const Cell *sign = cell_at(grid, frame.x + 2, y);
+    set_cell(grid, inside.x - 1, y, (Cell){U'▸', ROLE_ACCENT});
+    const Cell *sign = cell_at(grid, inside.x, y);
     Role role = ROLE_SELECTED;
     if (sign && sign->role == ROLE_REMOVED)
         role = ROLE_SELECTED_REMOVED;

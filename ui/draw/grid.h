@@ -29,7 +29,7 @@ void grid_put(Grid *grid, Box box, int row, const Line *line);
 void grid_take(Grid *grid, Box box, int row, Line *line);
 /* Marks a row inside a frame: by an arrow, and if the pane has the focus by a bar too, which keeps
  * the colour of a removed or added row. */
-void grid_select(Grid *grid, Box frame, int row, bool focused);
+void grid_select(Grid *grid, Box frame, Box inside, int row, bool focused);
 /* Frees the title. */
 void grid_frame(Grid *grid, Box box, Line *title, bool focused);
 /* A note at the right of the frame's lower edge. */

@@ -25,7 +25,18 @@ static size_t find_break(const Line *line, size_t first, size_t room) {
     return first + room - (line->items[first + room].character == WIDE_TAIL);
 }
 
+/* Spaces that align a line with its neighbours are of no use once it wraps. */
+static void squeeze(Line *line, size_t first) {
+    size_t kept = first;
+    for (size_t i = first; i < line->count; i++)
+        if (line->items[i].character != ' ' || kept == first || line->items[kept - 1].character != ' ')
+            line->items[kept++] = line->items[i];
+    line->count = MIN(line->count, kept);
+}
+
 void page_wrap(Page *page, Line *line, int indent) {
+    if (line_width(line) > page->width)
+        squeeze(line, (size_t)indent);
     size_t first = 0;
     do {
         Line *piece = page_line(page);

@@ -42,6 +42,10 @@ static bool in_passes(const App *app) {
     return app->focus == FOCUS_PASSES;
 }
 
+static bool is_about_switch(const App *app) {
+    return can_switch(app) && (in_passes(app) || !app_stage(app)->enabled);
+}
+
 static bool in_graph(const App *app) {
     return app->place.view == &graph_view;
 }
@@ -117,7 +121,8 @@ const Binding bindings[] = {
     {{'w'}, "why", 13, "why a fusion did not fire, here or anywhere", on_panes, why_open},
     {{'t'}, "try it anyway", 16, "try a missed fusion, and measure the error", in_miss, why_try_entry},
 
-    {{' '}, "on/off", 6, "switch the pass off or on, and rerun", can_switch, whatif_switch_pass, .group = "What if"},
+    {{' '}, "on/off", 16, NULL, is_about_switch, whatif_switch_pass, .group = "What if"},
+    {{' '}, "on/off", 6, "switch the pass off or on, and rerun", can_switch, whatif_switch_pass},
     {{'J', 'K'}, NULL, 0, "run the pass later, earlier", can_switch, whatif_move_pass},
     {{'s'}, NULL, 0, "set the shape of an input", on_panes, whatif_set_shape},
     {{'E'}, NULL, 0, "edit the pass's rules in $EDITOR, and rerun", on_panes, whatif_edit_rules},

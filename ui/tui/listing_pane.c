@@ -7,6 +7,12 @@ enum {
     SCROLL_MARGIN = 2
 };
 
+/* The column of marks is margin enough. */
+static Box inside_of(Box frame) {
+    Box inside = box_inside(frame);
+    return (Box){inside.x - 1, inside.y, inside.width + 1, inside.height};
+}
+
 /* After a short move the view follows the cursor; after a jump it centres on it. */
 static void settle(Scroll *scroll, size_t count, size_t height) {
     size_t cursor = scroll->cursor, margin = MIN(SCROLL_MARGIN, height / 4);
@@ -30,9 +36,9 @@ static void draw_side(App *app, const Figure *figure, Side side, Box box) {
     grid_frame(&app->grid, box, &title, focused);
     const Page *page = &figure->sides[side];
     for (size_t i = 0; i < page->lines.count; i++)
-        grid_put(&app->grid, box_inside(box), (int)i, &page->lines.items[i].line);
+        grid_put(&app->grid, inside_of(box), (int)i, &page->lines.items[i].line);
     if (row && row->nodes[side])
-        grid_select(&app->grid, box, (int)(scroll->cursor - scroll->top) * figure->row_height,
+        grid_select(&app->grid, box, inside_of(box), (int)(scroll->cursor - scroll->top) * figure->row_height,
                     focused);
 }
 
@@ -40,7 +46,7 @@ void listing_pane_draw(App *app) {
     Box right = app->boxes[FOCUS_MAIN];
     bool is_pair = app->listing.sides[BEFORE].model != NULL;
     Box left = box_take_left(&right, is_pair ? right.width / 2 : 0);
-    Box inside = box_inside(is_pair ? left : right);
+    Box inside = inside_of(is_pair ? left : right);
     Scroll *scroll = &app->place.scroll;
     size_t count = app->listing.rows.count;
     settle(scroll, count, (size_t)inside.height);

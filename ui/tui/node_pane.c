@@ -31,7 +31,7 @@ static void fill_with_run(const Row *row, SidePane *pane, int height) {
     Line line = {0};
     for (size_t i = 0; i < tally.entries.count; i++) {
         const Count *entry = &tally.entries.items[i];
-        line_format(&line, ROLE_FAINT, "%s%s×", i ? "  " : "",
+        line_format(&line, ROLE_FAINT, "%s%s×", i ? ", " : "",
                     label_count(entry->counts[AFTER]).text);
         line_add(&line, ROLE_PLAIN, entry->name);
     }

@@ -30,7 +30,7 @@ void page_pane_draw(App *app, Focus pane, const Page *page, Scroll *scroll, Line
     for (size_t i = scroll->top; i < MIN(page->lines.count, scroll->top + height); i++)
         grid_put(&app->grid, inside, (int)(i - scroll->top), &page->lines.items[i].line);
     if (has_link(page, scroll->cursor) && focused)
-        grid_select(&app->grid, box, (int)(scroll->cursor - scroll->top), true);
+        grid_select(&app->grid, box, inside, (int)(scroll->cursor - scroll->top), true);
     grid_scrollbar(&app->grid, box, scroll->top, page->lines.count);
     if (scroll->top + height < page->lines.count)
         grid_frame_note(&app->grid, box, focused ? "more ↓" : "more: tab");

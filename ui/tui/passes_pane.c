@@ -116,7 +116,7 @@ void passes_pane_draw(App *app) {
         add_entry(&line, app, entry, inside.width);
         grid_take(&app->grid, inside, row, &line);
         if (entry.stage == app->place.stage && !entry.is_heading)
-            grid_select(&app->grid, box, row, focused);
+            grid_select(&app->grid, box, inside, row, focused);
     }
     grid_scrollbar(&app->grid, box, list.top, list.entries.count);
     if (list.hidden > 0) {
