@@ -1,6 +1,7 @@
 /* Times the UI from a key to the drawn screen: `make bench-keys MODEL=FILE`. The terminal's own
  * time to show the cells is not in it. */
 #include <locale.h>
+#include <math.h>
 #include <time.h>
 
 #include "passes/pipeline.h"
@@ -8,7 +9,9 @@
 
 enum {
     WIDTH = 120,
-    HEIGHT = 35
+    HEIGHT = 35,
+    MAX_INTERRUPTIONS = 30,
+    INTERRUPTION_SPACING = 20 /* milliseconds */
 };
 
 /* `before` is pressed once and not timed; `keys` are pressed `rounds` times. */
@@ -42,6 +45,31 @@ static int compare_times(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+static void print_times(const char *name, double *times, size_t count) {
+    qsort(times, count, sizeof *times, compare_times);
+    printf("%-28s %6zu %8.2f %8.2f %8.2f\n", name, count, times[count / 2], times[count * 99 / 100],
+           times[count - 1]);
+}
+
+static bool has_key_come(void *when) {
+    return milliseconds_now() >= *(double *)when;
+}
+
+/* How long a key waits for the search for misses to give way, at ever later points of that. */
+static void time_interruptions(App *app) {
+    double times[MAX_INTERRUPTIONS], when;
+    size_t count = 0;
+    app->host = (Host){&when, .has_input = has_key_come};
+    while (count < MAX_INTERRUPTIONS && app_has_idle_work(app)) {
+        when = milliseconds_now() + (double)(INTERRUPTION_SPACING * count);
+        app_work_idly(app);
+        times[count++] = fmax(milliseconds_now() - when, 0);
+    }
+    app->host = (Host){0};
+    if (count > 0)
+        print_times("wait for idle work to yield", times, count);
+}
+
 static void time_walk(App *app, size_t index) {
     LIST(double) times = {0};
     for (const char *key = walks[index].before; *key; key++)
@@ -53,10 +81,8 @@ static void time_walk(App *app, size_t index) {
             LIST_PUSH(&times, milliseconds_now() - start);
         }
     }
-    LIST_SORT(&times, compare_times);
     if (times.count > 0)
-        printf("%-28s %6zu %8.2f %8.2f %8.2f\n", walks[index].name, times.count,
-               times.items[times.count / 2], times.items[times.count * 99 / 100], LIST_LAST(&times));
+        print_times(walks[index].name, times.items, times.count);
     LIST_FREE(&times);
 }
 
@@ -78,6 +104,8 @@ int main(int count, char **words) {
     printf("%-28s %6s %8s %8s %8s\n", "milliseconds a key", "keys", "median", "99%", "longest");
     for (size_t i = 0; i < COUNT_OF(walks); i++)
         time_walk(app, i);
+    app_press(app, '{');
+    time_interruptions(app);
     app_free(app);
     return 0;
 }

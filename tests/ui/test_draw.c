@@ -16,7 +16,7 @@ static void assert_line(Line *line, Style style, const char *expected) {
     LIST_FREE(line);
 }
 
-static Text draw_listing(const Listing *listing, int width, Style style) {
+static Text draw_listing(Listing *listing, int width, Style style) {
     Page page = {.width = width};
     Text text = {0};
     figure_add_to_page(&page, listing, 0);

@@ -8,7 +8,7 @@ enum {
     PORT_NAME_WIDTH = 10,
     TYPE_WIDTH = 30,
     LEAST_NAME_WIDTH = 8,
-    GOOD_NAME_WIDTH = 16
+    GOOD_NAME_WIDTH = 13
 };
 
 typedef struct PortColumns {
@@ -70,8 +70,7 @@ static void add_readers(Line *line, const Tensor *tensor, int width) {
     if (tensor->reader_count > 1)
         line_format(&more, ROLE_FAINT, " +%u", tensor->reader_count - 1);
     line_add(line, ROLE_FAINT, "─▶ ");
-    line_add_name(line, ROLE_PLAIN, tensor->first_reader->node->name,
-                  width - 3 - line_width(&more));
+    label_add_neighbour(line, ROLE_PLAIN, tensor->first_reader->node, tensor->producer, width - 3 - line_width(&more));
     line_take(line, &more);
 }
 
@@ -96,7 +95,7 @@ static void add_input_side(Line *line, const Card *card, PortColumns columns, in
     bool has_port = row < card->node->input_count;
     if (has_port && !add_overflow(line, card->node->input_count, row, rows)) {
         add_port(line, card, columns, false, row);
-        label_add_source(line, node_input(card->node, row), name_width);
+        label_add_source(line, card->node, row, name_width);
     }
     line_pad(line, columns_width(columns) + name_width);
     line_add(line, ROLE_FAINT, has_port ? " ──┤ " : "   │ ");
@@ -119,7 +118,7 @@ static int widest_source(const Node *node, int rows) {
     int widest = 0;
     for (int port = 0; port < MIN(node->input_count, rows); port++) {
         Line line = {0};
-        label_add_source(&line, node_input(node, port), 48);
+        label_add_source(&line, node, port, 48);
         widest = MAX(widest, line_width(&line));
         LIST_FREE(&line);
     }
@@ -186,7 +185,7 @@ static void add_stack(Page *page, const Card *card, int height) {
         if (add_overflow(line, node->input_count, port, inputs))
             break;
         add_port(line, card, columns, false, port);
-        label_add_source(line, node_input(node, port), name_width);
+        label_add_source(line, node, port, name_width);
     }
     for (int port = 0; port < outputs; port++) {
         Line *line = page_line(page);
@@ -244,7 +243,7 @@ static void list_inputs(Page *page, const Card *card, PortColumns columns) {
             break;
         add_port(line, card, columns, false, port);
         int width = page->width - line_width(line);
-        label_add_source(line, node_input(card->node, port), MAX(width - 24, width / 2));
+        label_add_source(line, card->node, port, MAX(width - 24, width / 2));
         if (producer)
             line_format(line, ROLE_FAINT, "  %s", producer->op->name);
         add_measures(page, card, node_input(card->node, port), "      ");

@@ -19,7 +19,7 @@ typedef struct Range {
 } Range;
 
 typedef struct Drawing {
-    const Listing *listing;
+    Listing *listing;
     Range laid_out, measured, shown;
     Lanes lanes[SIDE_COUNT];
     const char *scope;
@@ -41,12 +41,10 @@ static const Row *row_at(const Drawing *drawing, size_t index) {
     return &drawing->listing->rows.items[index];
 }
 
-static void add_sources(Drawing *drawing, Side side, const Node *node) {
-    for (int i = 0; i < node->input_count; i++) {
-        size_t source = listing_find(drawing->listing, side, node_producer(node, i));
-        if (source != NO_ROW && source >= drawing->laid_out.first)
-            lanes_add_source(&drawing->lanes[side], source - drawing->laid_out.first);
-    }
+static void add_source(Drawing *drawing, Side side, const Node *producer) {
+    size_t source = listing_find(drawing->listing, side, producer);
+    if (source != NO_ROW && source >= drawing->laid_out.first)
+        lanes_add_source(&drawing->lanes[side], source - drawing->laid_out.first);
 }
 
 static void lay_out(Drawing *drawing, Side side) {
@@ -54,8 +52,11 @@ static void lay_out(Drawing *drawing, Side side) {
         const Row *row = row_at(drawing, i);
         const Node *node = row->nodes[side];
         lanes_add_row(&drawing->lanes[side], node != NULL);
-        for (; node; node = row->run > 1 && node != row->last ? node->next : NULL)
-            add_sources(drawing, side, node);
+        NodeList sources = row->run > 1 ? listing_sources(drawing->listing, i) : (NodeList){0};
+        for (size_t source = 0; source < sources.count; source++)
+            add_source(drawing, side, sources.items[source]);
+        for (int port = 0; node && row->run <= 1 && port < node->input_count; port++)
+            add_source(drawing, side, node_producer(node, port));
     }
     lanes_lay_out(&drawing->lanes[side]);
 }
@@ -66,18 +67,9 @@ static bool is_drawn(const Drawing *drawing, Side side, size_t source, size_t re
            lanes_connect(&drawing->lanes[side], source - first, reader - first);
 }
 
-/* Leaves something of `name`. */
-static size_t shared_scope_length(const char *name, const char *other) {
-    size_t length = 0;
-    for (size_t at = 0; name[at] && name[at] == other[at]; at++)
-        if (name[at] == '/' && name[at + 1])
-            length = at + 1;
-    return length;
-}
-
 /* Without the scopes that it shares with its reader. */
 static void add_reference(Line *label, const char *sign, const Node *node, const Node *reader) {
-    const char *name = node->name + shared_scope_length(node->name, reader->name);
+    const char *name = node->name + label_shared_scope(node->name, reader->name);
     line_format(label, ROLE_ACCENT, " %s", sign);
     line_add_name(label, ROLE_FAINT, name, REFERENCE_WIDTH);
 }
@@ -102,16 +94,21 @@ static bool add_operand(Line *label, const Drawing *drawing, Side side, size_t i
     return true;
 }
 
+static void add_run_label(Line *label, const Drawing *drawing, size_t index, Form form) {
+    const Row *row = row_at(drawing, index);
+    line_add(label, ROLE_PLAIN, label_plural(row->run, "node").text);
+    if (row->weights > 0)
+        line_format(label, ROLE_FAINT, form == FORM_FULL ? ", %s parameters" : " ‹%s›",
+                    label_magnitude(row->weights).text);
+    NodeList sources = listing_sources(drawing->listing, index);
+    int parts = 0;
+    for (size_t i = 0; i < sources.count && parts <= MAX_LABEL_PARTS; i++)
+        parts += add_operand(label, drawing, AFTER, index, sources.items[i]->outputs[0], form);
+}
+
 static void add_label(Line *label, const Drawing *drawing, Side side, size_t index, Form form) {
     const Row *row = row_at(drawing, index);
     const Node *node = row->nodes[side];
-    if (row->run > 1) {
-        line_add(label, ROLE_PLAIN, label_plural(row->run, "node").text);
-        if (row->weights > 0)
-            line_format(label, ROLE_FAINT, form == FORM_FULL ? ", %s parameters" : " ‹%s›",
-                        label_magnitude(row->weights).text);
-        return;
-    }
     Role role = row->mark ? marks[row->mark].role : label_op_role(node);
     bool is_context = drawing->listing->is_excerpt && role == ROLE_STRONG;
     line_add(label, is_context ? ROLE_PLAIN : role, node->op->name);
@@ -157,7 +154,9 @@ static void add_type(Line *line, const Node *node, Form form) {
 static Line describe(const Drawing *drawing, Side side, size_t index, ColumnKind kind, Form form) {
     const Row *row = row_at(drawing, index);
     Line line = {0};
-    if (kind == COLUMN_LABEL)
+    if (kind == COLUMN_LABEL && row->run > 1)
+        add_run_label(&line, drawing, index, form);
+    else if (kind == COLUMN_LABEL)
         add_label(&line, drawing, side, index, form);
     else if (kind == COLUMN_NAME)
         add_name(&line, drawing, row, side, form);
@@ -253,7 +252,7 @@ static Label find_shared_scope(const Listing *listing, Range range) {
         if (is_first)
             snprintf(scope.text, sizeof scope.text, "%s", name);
         is_first = false;
-        scope.text[shared_scope_length(name, scope.text)] = '\0';
+        scope.text[label_shared_scope(name, scope.text)] = '\0';
     }
     return strlen(scope.text) >= LEAST_SHARED_SCOPE ? scope : (Label){0};
 }
@@ -284,7 +283,7 @@ static bool seek_side(const Listing *listing, Side side) {
     return wanted->model != NULL;
 }
 
-Figure figure_draw(const Listing *listing, size_t first, size_t count, int width) {
+Figure figure_draw(Listing *listing, size_t first, size_t count, int width) {
     size_t total = listing->rows.count;
     Figure figure = {{{.width = width}, {.width = width}}};
     Drawing drawing = {listing, .shown = {MIN(first, total), MIN(first + count, total)}};
@@ -316,7 +315,7 @@ void figure_free(Figure *figure) {
     page_free(&figure->sides[AFTER]);
 }
 
-void figure_add_to_page(Page *page, const Listing *listing, int indent) {
+void figure_add_to_page(Page *page, Listing *listing, int indent) {
     static const char divider[] = "  │ ";
     bool is_pair = listing->sides[BEFORE].model != NULL;
     int width = is_pair ? (page->width - indent - 4) / 2 : page->width - indent;

@@ -14,7 +14,7 @@ typedef struct Figure {
 /* Draws up to `count` rows, with the same columns on both sides, within `width`. Where that leaves
  * no room for names, and the whole listing fits twice in `count` lines, each name gets a line of
  * its own. Leaves the history where it was. */
-Figure figure_draw(const Listing *listing, size_t first, size_t count, int width);
+Figure figure_draw(Listing *listing, size_t first, size_t count, int width);
 void figure_free(Figure *figure);
 /* The whole listing, indented; two sides stand side by side. */
-void figure_add_to_page(Page *page, const Listing *listing, int indent);
+void figure_add_to_page(Page *page, Listing *listing, int indent);

@@ -89,7 +89,23 @@ void label_add_type(Line *line, const Model *model, const Tensor *tensor) {
     line_add(line, ROLE_TYPE, is_known ? tensor_label(model->symbols, tensor).text : "?");
 }
 
-void label_add_source(Line *line, const Tensor *tensor, int width) {
+size_t label_shared_scope(const char *name, const char *other) {
+    size_t length = 0;
+    for (size_t at = 0; name[at] && name[at] == other[at]; at++)
+        if (name[at] == '/' && name[at + 1])
+            length = at + 1;
+    return length;
+}
+
+void label_add_neighbour(Line *line, Role role, const Node *neighbour, const Node *from, int width) {
+    size_t shared = label_shared_scope(neighbour->name, from->name);
+    bool is_cut = (int)strlen(neighbour->name) > width && shared > 2;
+    line_add(line, ROLE_FAINT, is_cut ? "…" : "");
+    line_add_name(line, role, neighbour->name + (is_cut ? shared - 1 : 0), width - is_cut);
+}
+
+void label_add_source(Line *line, const Node *node, int port, int width) {
+    const Tensor *tensor = node_input(node, port);
     if (!tensor || !tensor->producer) {
         line_add(line, ROLE_FAINT, "left out");
     } else if (node_is_const(tensor->producer) && constant_is_small(tensor->constant) &&
@@ -101,7 +117,7 @@ void label_add_source(Line *line, const Tensor *tensor, int width) {
         text_free(&text);
     } else {
         Role role = node_is_const(tensor->producer) ? ROLE_CONSTANT : ROLE_PLAIN;
-        line_add_name(line, role, tensor->producer->name, width - 2);
+        label_add_neighbour(line, role, tensor->producer, node, width - 2);
         line_format(line, ROLE_FAINT, ":%d", tensor->port);
     }
 }

@@ -16,8 +16,12 @@ bool label_spells_out(const Constant *constant);
 /* A few values ("0.5", "[0,2,1]"), or else the shape ("‹64×3×7×7›"). */
 void label_add_constant(Line *line, const Constant *constant);
 void label_add_type(Line *line, const Model *model, const Tensor *tensor);
-/* "fc:0", or what a constant holds. */
-void label_add_source(Line *line, const Tensor *tensor, int width);
+/* The length of the scopes that the two names share. Something of `name` is always left. */
+size_t label_shared_scope(const char *name, const char *other);
+/* A neighbour's name. Where that is too wide, it first loses the scopes that it shares with `from`. */
+void label_add_neighbour(Line *line, Role role, const Node *neighbour, const Node *from, int width);
+/* What an input reads: "fc:0", or a constant's few values. */
+void label_add_source(Line *line, const Node *node, int port, int width);
 /* "eps 1e-9, eps_mode max". Unless `all`, without those that have their default. */
 void label_add_attributes(Line *line, const Node *node, bool all);
 /* Op, name and first output's type, in columns that take `width` together. */

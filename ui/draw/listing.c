@@ -16,7 +16,7 @@ static void start_side(ListingSide *side, Model *model) {
 void listing_start(Listing *listing, Model *before, Model *after) {
     start_side(&listing->sides[BEFORE], before);
     start_side(&listing->sides[AFTER], after);
-    listing->rows.count = 0;
+    listing->rows.count = listing->sources.count = 0;
     listing->filling++;
     listing->is_excerpt = false;
     listing->choice = (GraphChoice){0};
@@ -42,6 +42,33 @@ size_t listing_find(const Listing *listing, Side side, const Node *node) {
     return index.filling == listing->filling ? index.row : NO_ROW;
 }
 
+static void find_sources(Listing *listing, size_t index) {
+    Row *row = &listing->rows.items[index];
+    Map seen = {0};
+    row->first_source = (uint32_t)listing->sources.count;
+    for (const Node *node = row->nodes[AFTER]; node != row->last->next; node = node->next) {
+        for (int port = 0; port < node->input_count; port++) {
+            size_t source = listing_find(listing, AFTER, node_producer(node, port));
+            if (source == NO_ROW || source == index || map_get_number(&seen, source))
+                continue;
+            *map_slot_number(&seen, source) = row;
+            LIST_PUSH(&listing->sources, node_producer(node, port));
+        }
+    }
+    row->source_count = (uint32_t)listing->sources.count - row->first_source;
+    row->has_sources = true;
+    map_free(&seen);
+}
+
+NodeList listing_sources(Listing *listing, size_t index) {
+    const Row *row = &listing->rows.items[index];
+    if (!row->has_sources)
+        find_sources(listing, index);
+    if (row->source_count == 0)
+        return (NodeList){0};
+    return (NodeList){listing->sources.items + row->first_source, row->source_count};
+}
+
 Side row_side(const Row *row) {
     return row->nodes[BEFORE] && !row->nodes[AFTER] ? BEFORE : AFTER;
 }
@@ -51,6 +78,7 @@ void listing_free(Listing *listing) {
     LIST_FREE(&listing->sides[AFTER].index);
     LIST_FREE(&listing->rows);
     LIST_FREE(&listing->walk);
+    LIST_FREE(&listing->sources);
     *listing = (Listing){0};
 }
 

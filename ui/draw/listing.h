@@ -27,6 +27,8 @@ typedef struct Row {
     NameScope *scope;
     const Graph *heading;
     size_t weights; /* elements of the constants folded */
+    uint32_t first_source, source_count; /* see listing_sources */
+    bool has_sources;
     size_t item;    /* the caller's own */
 } Row;
 
@@ -52,6 +54,7 @@ typedef struct Listing {
     LIST(Row) rows;
     GraphChoice choice; /* so that the same rows are not listed twice in a row */
     NodeList walk;      /* the nodes that it met */
+    NodeList sources;
     uint32_t filling;
     bool is_excerpt; /* unmarked rows may read nodes that are left out */
 } Listing;
@@ -62,6 +65,8 @@ typedef struct Listing {
 void listing_start(Listing *listing, Model *before, Model *after);
 void listing_add(Listing *listing, Row row);
 size_t listing_find(const Listing *listing, Side side, const Node *node);
+/* For a folded run: a node of each other row that it reads. Borrowed, until the next call. */
+NodeList listing_sources(Listing *listing, size_t index);
 /* The side on which a row is best looked at. */
 Side row_side(const Row *row);
 void listing_free(Listing *listing);

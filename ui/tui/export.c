@@ -111,7 +111,7 @@ static void print_dot(Text *text, const Listing *listing) {
     LIST_FREE(&nodes);
 }
 
-static void print_drawing(Text *text, App *app, const Listing *listing) {
+static void print_drawing(Text *text, App *app, Listing *listing) {
     Page page = {.width = SAVED_WIDTH};
     if (app->session) {
         setup_print_arguments(text, &app->session->setup);
@@ -135,7 +135,7 @@ static void write_view(App *app, const char *path, int choice) {
                  path))
         return;
     Listing surroundings = {0};
-    const Listing *listing = &app->listing;
+    Listing *listing = &app->listing;
     if (app->place.view == &graph_view) {
         listing_of_surroundings(&surroundings, app_row(app)->nodes[AFTER], SURROUNDINGS);
         listing = &surroundings;

@@ -78,7 +78,7 @@ static void add_counts(Line *line, const App *app, int index) {
     else if (index == app->place.stage && app->place.since + 1 == app->place.step)
         line_format(line, ROLE_PLAIN, "%zu/%zu", app->place.step - stage->first_step, count);
     else
-        line_format(line, count ? ROLE_PLAIN : ROLE_FAINT, "%zu", count);
+        line_add(line, count ? ROLE_PLAIN : ROLE_FAINT, label_count(count).text);
     verdicts_add_mark(line, app, stage->first_step, stage->last_step, false);
 }
 
