@@ -153,3 +153,8 @@ bool search_nodes(Model *model, const NodeList *candidates, const char *text, si
     arena_free(&query.arena);
     return is_valid;
 }
+
+bool search_narrows(const char *earlier, const char *later) {
+    return string_starts_with(later, earlier) && !strchr(later, '(') &&
+           !strpbrk(later + strlen(earlier), "[]");
+}

@@ -14,3 +14,5 @@
  * pattern that is not valid. */
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,
                   NodeList *found, Error *error);
+/* Whether `later` is sure to find only nodes that `earlier` finds. */
+bool search_narrows(const char *earlier, const char *later);

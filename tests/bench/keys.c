@@ -1,7 +1,6 @@
 /* Times the UI from a key to the drawn screen: `make bench-keys MODEL=FILE`. The terminal's own
  * time to show the cells is not in it. */
 #include <locale.h>
-#include <math.h>
 #include <time.h>
 
 #include "passes/pipeline.h"
@@ -9,9 +8,7 @@
 
 enum {
     WIDTH = 120,
-    HEIGHT = 35,
-    MAX_INTERRUPTIONS = 30,
-    INTERRUPTION_SPACING = 20 /* milliseconds */
+    HEIGHT = 35
 };
 
 /* `before` is pressed once and not timed; `keys` are pressed `rounds` times. */
@@ -51,25 +48,6 @@ static void print_times(const char *name, double *times, size_t count) {
            times[count - 1]);
 }
 
-static bool has_key_come(void *when) {
-    return milliseconds_now() >= *(double *)when;
-}
-
-/* How long a key waits for the search for misses to give way, at ever later points of that. */
-static void time_interruptions(App *app) {
-    double times[MAX_INTERRUPTIONS], when;
-    size_t count = 0;
-    app->host = (Host){&when, .has_input = has_key_come};
-    while (count < MAX_INTERRUPTIONS && app_has_idle_work(app)) {
-        when = milliseconds_now() + (double)(INTERRUPTION_SPACING * count);
-        app_work_idly(app);
-        times[count++] = fmax(milliseconds_now() - when, 0);
-    }
-    app->host = (Host){0};
-    if (count > 0)
-        print_times("wait for idle work to yield", times, count);
-}
-
 static void time_walk(App *app, size_t index) {
     LIST(double) times = {0};
     for (const char *key = walks[index].before; *key; key++)
@@ -104,8 +82,6 @@ int main(int count, char **words) {
     printf("%-28s %6s %8s %8s %8s\n", "milliseconds a key", "keys", "median", "99%", "longest");
     for (size_t i = 0; i < COUNT_OF(walks); i++)
         time_walk(app, i);
-    app_press(app, '{');
-    time_interruptions(app);
     app_free(app);
     return 0;
 }

@@ -41,7 +41,7 @@ static void forget_session(App *app) {
     outline_free(&app->outline);
     LIST_FREE(&app->file_nodes);
     LIST_FREE(&app->followed);
-    LIST_FREE(&app->search.candidates);
+    search_forget(app);
     LIST_FREE(&app->back);
     LIST_FREE(&app->forward);
     page_free(&app->page);
@@ -99,7 +99,6 @@ void app_free(App *app) {
     free_side_pane(&app->node_pane);
     free_side_pane(&app->companion_pane);
     text_free(&app->first_arguments);
-    text_free(&app->search.query);
     text_free(&app->message);
     grid_free(&app->grid);
     free(app);
@@ -156,6 +155,17 @@ void app_wheel(App *app, int x, int y, int direction) {
     text_truncate(&app->message, 0);
     moves_move_pane(app, pane, pane == FOCUS_PASSES ? direction : 3L * direction);
     finish_input(app);
+}
+
+int app_start_idle_work(App *app) {
+    return app->session ? miss_counts_start(&app->misses.counts, app->session) : -1;
+}
+
+void app_work_idly(App *app) {
+    if (app_start_idle_work(app) >= 0) {
+        miss_counts_finish(&app->misses.counts, app->session);
+        screen_draw(app);
+    }
 }
 
 static bool same_rewrites(const Place *a, const Place *b) {

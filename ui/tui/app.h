@@ -8,6 +8,7 @@
 #include "ui/draw/listing.h"
 #include "ui/draw/page.h"
 #include "ui/tui/keys.h"
+#include "ui/tui/miss_counts.h"
 #include "ui/tui/prompt.h"
 
 enum {
@@ -55,7 +56,6 @@ typedef struct Host {
     void *context;
     /* Shows the grid during long work. False if the user cancels that. */
     bool (*show)(void *context, const Grid *grid);
-    bool (*has_input)(void *context);
     /* False once a part of the model's files has been lost, which ends any long work. */
     bool (*is_intact)(void *context);
     bool (*edit_file)(void *context, const char *path, Error *error);
@@ -80,8 +80,9 @@ typedef struct SidePane {
 } SidePane;
 
 typedef struct Misses {
+    MissCounts counts;
     WhyReport whole, asked;
-    bool has_whole, has_asked, was_interrupted, has_failed;
+    bool has_whole, has_asked;
     int asked_stage;
     const Node *asked_node;
 } Misses;
@@ -89,7 +90,9 @@ typedef struct Misses {
 typedef struct Search {
     Text query;
     NodeList candidates;
-    size_t step; /* at which they were listed */
+    size_t step;   /* at which they were listed */
+    NodeList hits; /* all that `hits_query` finds, if that is not empty */
+    Text hits_query;
 } Search;
 
 struct App {
@@ -143,8 +146,10 @@ void app_resize(App *app, int width, int height);
 void app_press(App *app, Key key);
 void app_click(App *app, int x, int y);
 void app_wheel(App *app, int x, int y, int direction);
-/* Work for the time between keys, which gives way to input. */
-bool app_has_idle_work(const App *app);
+/* Starts the work that goes on between keys. Returns a descriptor that can be read once that is
+ * done, or -1 if there is none left. */
+int app_start_idle_work(App *app);
+/* Waits for that work, and draws what it found. */
 void app_work_idly(App *app);
 /* Reloads the model if one of its files has changed, and says so. Returns whether one has. */
 bool app_check_files(App *app);

@@ -11,10 +11,8 @@
 #include <unistd.h>
 
 enum {
-    ESCAPE_DELAY = 25, /* milliseconds, like the next two */
-    IDLE_DELAY = 150,
-    FILE_CHECK_DELAY = 1000,
-    SMALL_MODEL = 20000 /* nodes; its idle work is too short to hold up a key */
+    ESCAPE_DELAY = 25, /* milliseconds, like the next */
+    FILE_CHECK_DELAY = 1000
 };
 
 typedef struct Terminal {
@@ -112,24 +110,21 @@ static void paint(const Terminal *terminal, const Grid *grid) {
     refresh();
 }
 
-/* A terminal that has closed counts as a hang-up. */
-static bool wait_for_input(int milliseconds) {
-    struct pollfd input = {STDIN_FILENO, POLLIN};
-    int ready = poll(&input, 1, milliseconds);
-    if (ready > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL))
+/* Waits for a key or for `other`, and returns whether that one can be read. A terminal that has
+ * closed counts as a hang-up. */
+static bool wait_for(int other, int milliseconds) {
+    struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {other, POLLIN}};
+    poll(sources, COUNT_OF(sources), milliseconds);
+    if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
         pending_signal = SIGHUP;
-    return ready != 0 || pending_signal;
-}
-
-static bool has_input(void *context) {
-    (void)context;
-    return wait_for_input(0);
+    return sources[1].revents != 0;
 }
 
 /* Esc, q and Ctrl-C cancel; other keys are dropped, since they were meant for another screen. */
 static bool show_progress(void *context, const Grid *grid) {
     paint(context, grid);
-    bool is_cancelled = has_input(context) && pending_signal;
+    wait_for(-1, 0);
+    bool is_cancelled = pending_signal != 0;
     if (pending_signal == SIGINT)
         pending_signal = 0;
     for (int key; (key = getch()) != ERR;)
@@ -186,12 +181,9 @@ static void check_files(App *app) {
 }
 
 static void wait_idly(App *app) {
-    if (!app_has_idle_work(app)) {
-        if (!wait_for_input(FILE_CHECK_DELAY))
-            check_files(app);
-    } else if (!wait_for_input(app->source_size < SMALL_MODEL ? 0 : IDLE_DELAY)) {
+    if (wait_for(app_start_idle_work(app), FILE_CHECK_DELAY))
         app_work_idly(app);
-    }
+    check_files(app);
 }
 
 /* Keys that are already waiting are handled before the screen is painted again. */
@@ -207,7 +199,6 @@ static void run(Terminal *terminal) {
             pending_signal = 0;
             app_press(app, PRESS_ESCAPE);
         } else if (kind != ERR) {
-            check_files(app);
             handle_key(app, code, kind == KEY_CODE_YES);
         } else {
             paint(terminal, &app->grid);
@@ -235,7 +226,7 @@ bool terminal_run(App *app, Error *error) {
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
     choose_looks(&terminal);
-    app->host = (Host){&terminal, show_progress, has_input, is_intact, edit_file};
+    app->host = (Host){&terminal, show_progress, is_intact, edit_file};
     run(&terminal);
     app->host = (Host){0};
     endwin();

@@ -20,6 +20,7 @@ static void list_candidates(App *app) {
         return;
     app->search.step = app->place.step;
     candidates->count = 0;
+    text_free(&app->search.hits_query);
     graph_list_nodes(app->model->graph, candidates);
     for (size_t i = 0; app->place.step > 0 && i < app->file_nodes.count; i++)
         if (!node_is_present(app->file_nodes.items[i]))
@@ -27,6 +28,29 @@ static void list_candidates(App *app) {
     for (size_t i = 0; app->diff && i < app->diff->rows.count; i++)
         if (!app->diff->rows.items[i].after)
             LIST_PUSH(candidates, app->diff->rows.items[i].before);
+}
+
+void search_forget(App *app) {
+    Search *search = &app->search;
+    LIST_FREE(&search->candidates);
+    LIST_FREE(&search->hits);
+    text_free(&search->query);
+    text_free(&search->hits_query);
+}
+
+/* While a query only grows, the hits of the one before are all that can match. */
+static bool find(App *app, const char *query, Error *error) {
+    Search *search = &app->search;
+    bool narrows = search->hits_query.length > 0 && search_narrows(text_string(&search->hits_query), query);
+    NodeList found = {0};
+    bool is_valid = search_nodes(app->model, narrows ? &search->hits : &search->candidates, query,
+                                 MAX_HITS + 1, &found, error);
+    LIST_FREE(&search->hits);
+    search->hits = found;
+    text_truncate(&search->hits_query, 0);
+    if (is_valid && found.count <= MAX_HITS)
+        text_append(&search->hits_query, query);
+    return is_valid;
 }
 
 static void add_hit(App *app, Page *page, Node *node) {
@@ -50,17 +74,16 @@ static void fill(App *app, Page *page) {
         }
         return;
     }
-    NodeList found = {0};
     Error error;
-    if (search_nodes(app->model, &app->search.candidates, query, MAX_HITS + 1, &found, &error)) {
-        line_format(page_line(page), ROLE_FAINT, "%s%s", found.count > MAX_HITS ? "more than " : "",
-                    label_plural(MIN(found.count, MAX_HITS), "node").text);
-        for (size_t i = 0; i < MIN(found.count, MAX_HITS); i++)
-            add_hit(app, page, found.items[i]);
-    } else {
+    if (!find(app, query, &error)) {
         page_paragraph(page, ROLE_CHANGED, 0, error.message);
+        return;
     }
-    LIST_FREE(&found);
+    const NodeList *hits = &app->search.hits;
+    line_format(page_line(page), ROLE_FAINT, "%s%s", hits->count > MAX_HITS ? "more than " : "",
+                label_plural(MIN(hits->count, MAX_HITS), "node").text);
+    for (size_t i = 0; i < MIN(hits->count, MAX_HITS); i++)
+        add_hit(app, page, hits->items[i]);
 }
 
 static void add_title(const App *app, Line *title, Side side) {

@@ -1,6 +1,5 @@
 /* The misses: those of the selected pass or node first, then the rest of the model's. */
 #include "ui/draw/label.h"
-#include "ui/tui/screen.h"
 #include "ui/tui/views.h"
 
 enum {
@@ -15,14 +14,15 @@ enum {
 };
 
 void misses_forget(App *app) {
+    miss_counts_free(&app->misses.counts);
     why_free(&app->misses.whole);
     why_free(&app->misses.asked);
     app->misses = (Misses){0};
 }
 
 size_t misses_of_stage(const App *app, int stage) {
-    const size_t *missed = app->misses.whole.missed;
-    return app->misses.has_whole && missed ? missed[stage] : 0;
+    const Misses *misses = &app->misses;
+    return misses->has_whole ? misses->whole.missed[stage] : miss_counts_of_stage(&misses->counts, stage);
 }
 
 static bool explain(App *app, WhyQuery query, const Progress *progress, WhyReport *report,
@@ -51,28 +51,6 @@ static bool require_asked(App *app, Error *error) {
     misses->has_asked = (query.node || query.pass) &&
                         explain(app, query, app_start_progress(app), &misses->asked, error);
     return misses->has_asked || (!query.node && !query.pass);
-}
-
-static bool continue_unless_input(void *context, const char *activity, size_t done, size_t total) {
-    (void)activity, (void)done, (void)total;
-    App *app = context;
-    app->misses.was_interrupted = app->host.has_input && app->host.has_input(app->host.context);
-    return !app->misses.was_interrupted;
-}
-
-bool app_has_idle_work(const App *app) {
-    return app->session && !app->misses.has_whole && !app->misses.has_failed;
-}
-
-void app_work_idly(App *app) {
-    Error error;
-    if (!app_has_idle_work(app))
-        return;
-    app->misses.was_interrupted = false;
-    if (require_whole(app, &(Progress){continue_unless_input, app}, &error))
-        screen_draw(app);
-    else
-        app->misses.has_failed = !app->misses.was_interrupted;
 }
 
 WhyEntry *why_find_entry(App *app, size_t item, WhyReport **report) {

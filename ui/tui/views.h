@@ -35,6 +35,7 @@ extern const View values_view;
 void counts_open(App *app, int direction);
 void help_toggle(App *app, int direction);
 void search_open(App *app, int direction);
+void search_forget(App *app);
 
 /* The list of misses, and one of them. */
 extern const View why_view;
