@@ -16,7 +16,7 @@ enum {
 
 enum {
     MAX_POOLED = 1 << 16, /* cells on a side of a pooled region */
-    MAX_SAMPLES = 1 << 12 /* on a side of one cell */
+    MAX_SAMPLES = 1 << 10 /* on a side of one cell */
 };
 
 static bool infer_suppression(Inference *inference) {

@@ -11,7 +11,8 @@
 enum {
     LETTERS = 26,
     INDICES = MAX_RANK + 2 * LETTERS,
-    MAX_TERMS = 32
+    MAX_TERMS = 32,
+    MAX_GROWTH = 4096 /* of a partial result, over the operands and the output together */
 };
 
 typedef uint64_t IndexSet;
@@ -27,6 +28,7 @@ typedef struct Equation {
     Subscript operands[MAX_TERMS], output;
     Dim sizes[INDICES];
     IndexSet used, repeated;
+    size_t largest_partial; /* in evaluation */
 } Equation;
 
 static IndexSet index_bit(int index) {
@@ -221,9 +223,9 @@ static Subscript order_of(IndexSet first, IndexSet second, IndexSet third) {
 
 static float *allocate_term(const Equation *equation, const Subscript *order, Error *error) {
     double count = count_elements(equation, subscript_set(order));
-    if (count <= INT32_MAX)
+    if (count <= equation->largest_partial)
         return floats_allocate(count, error);
-    error_write(error, "a partial result has %.3g elements", count);
+    error_write(error, "a partial result of %.3g elements is too large", count);
     return NULL;
 }
 
@@ -267,6 +269,10 @@ bool einsum_run(Evaluation *evaluation) {
     if (!read_equation(&equation, evaluation->node, shapes, count, evaluation->error) ||
         !blas_prepare(evaluation))
         return false;
+    size_t elements = array_count(&evaluation->outputs[0]);
+    for (int port = 0; port < count; port++)
+        elements += array_count(&evaluation->inputs[port]);
+    equation.largest_partial = MIN(elements * MAX_GROWTH, INT32_MAX);
     Term left = make_operand(&equation, evaluation, 0);
     float *partial = NULL;
     for (int port = 1; port < count; port++) {

@@ -117,7 +117,7 @@ static bool map_rows(const float *in, const Array *out, AxisSet axes, RowKernel 
         for (size_t i = 0; i < rows.length; i++)
             rows.offsets[i] = find_offset(&out->shape, axes, i);
     }
-    parallel_ranges(array_count(out) / rows.length, 4 * rows.length, map_some_rows, &rows);
+    parallel_ranges(array_count(out) / MAX(rows.length, 1), 4 * rows.length, map_some_rows, &rows);
     free(rows.offsets);
     return true;
 }

@@ -80,6 +80,8 @@ static void refuses_bad_operands(void **state) {
         {"ScaledDotProductAttention(f32[1,3,4], f32[1,5,4], f32[1,6,4])", "number of keys"},
         {"ScaledDotProductAttention(f32[1,3,4], f32[1,5,4], f32[1,5,4], f32[3,4])",
          "does not fit the scores"},
+        {"Einsum(f32[99], f32[99], f32[99], f32[99], f32[99], f32[99], f32[99], f32[99], "
+"equation=\"a,b,c,d,a,b,c,d\")", "a partial result"},
         {"Inverse(f32[2,3])", "not square"},
     };
     assert_layer_refusals(cases, COUNT_OF(cases));
