@@ -2,14 +2,15 @@
  * and goes on through the passes and the writers. Refusing an input is fine; crashing, hanging,
  * leaking and leaving an inconsistent graph are not. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "passes/pipeline.h"
 #include "src/formats/formats.h"
 #include "src/formats/npy.h"
+#include "src/graph/assemble.h"
 #include "src/graph/check.h"
 #include "src/inspect/session.h"
 #include "src/ops/evaluator.h"
+#include "src/ops/ops.h"
 #include "tests/fuzz/one_op.h"
 
 /* Parts an input that stands for several files. tests/fuzz/run joins seeds with it. */
@@ -18,8 +19,7 @@
 enum {
     MOST_FILES = 3,
     /* A small file may fairly ask for a large result, which is then not made. */
-    MOST_ELEMENTS = 1 << 16,
-    MOST_TRIPS = 50
+    MOST_ELEMENTS = 1 << 16
 };
 
 typedef struct Target {
@@ -99,17 +99,14 @@ static void evaluate_one_op(const uint8_t *bytes, size_t size) {
     Array result;
     Error error;
     one_op_write_graph(&graph, bytes, size);
-    if (getenv("FUZZ_SHOW"))
+    if (getenv("FUZZ_SHOW")) /* to see what a finding's bytes stand for */
         fputs(text_string(&graph), stderr);
-    Setup setup = {.source = text_string(&graph), .passes = (const Pass *[]){NULL}};
-    Session *session = session_open(&setup, NULL, &error);
-    text_free(&graph);
-    if (!session)
-        return;
-    if (is_small(session->model) && evaluator_run(&(Evaluator){.max_trips = MOST_TRIPS},
-                                                  session->model->graph, NULL, &result, &error))
+    Model *model = model_create("op.gst", op_families);
+    if (text_graph_read(model, text_string(&graph), &error) && assemble_finish(model, &error) &&
+        is_small(model) && evaluator_run(&(Evaluator){0}, model->graph, NULL, &result, &error))
         array_free(&result);
-    session_free(session);
+    model_free(model);
+    text_free(&graph);
 }
 
 static const Target targets[] = {
