@@ -109,7 +109,7 @@ static const Op *roll_op(Dice *dice) {
 void one_op_write_graph(Text *graph, const uint8_t *bytes, size_t size) {
     Dice dice = {bytes, size};
     const Op *op = roll_op(&dice);
-    if (!op)
+    if (!op || !op_can_evaluate(op))
         return;
     int least, most;
     op_count_ports(op->inputs, &least, &most);
