@@ -69,19 +69,22 @@ static void passes_come_in_order_with_a_rewrite_for_each_site(void **state) {
     assert_leads_to(*state, session, "Serialize", fused);
 }
 
-/* Each step edits the graph of the one before, and the history must pass through them all. */
+/* As dumps, the graphs must give a history that passes through them all. */
+static void check_history(Scratch *scratch, const char *const *graphs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        dump(scratch, arena_format(&scratch->arena, "Model0_%zu_Pass%zu.xml", i, i), graphs[i]);
+    Session *session = open_dumps(scratch);
+    for (size_t i = count; i-- > 0;)
+        assert_leads_to(scratch, session, arena_format(&scratch->arena, "Pass%zu", i), graphs[i]);
+}
+
 static void check_edits(Scratch *scratch, const char *graph, const char *const edits[][2],
                         size_t count) {
     const char **graphs = ARENA_NEW(&scratch->arena, const char *, count + 1);
-    for (size_t i = 0; i <= count; i++) {
-        graphs[i] = i == 0
-                        ? graph
-                        : scratch_replace(scratch, graphs[i - 1], edits[i - 1][0], edits[i - 1][1]);
-        dump(scratch, arena_format(&scratch->arena, "Model0_%zu_Pass%zu.xml", i, i), graphs[i]);
-    }
-    Session *session = open_dumps(scratch);
-    for (size_t i = count + 1; i-- > 0;)
-        assert_leads_to(scratch, session, arena_format(&scratch->arena, "Pass%zu", i), graphs[i]);
+    graphs[0] = graph;
+    for (size_t i = 0; i < count; i++)
+        graphs[i + 1] = scratch_replace(scratch, graphs[i], edits[i][0], edits[i][1]);
+    check_history(scratch, graphs, count + 1);
 }
 
 static void history_passes_through_every_dump(void **state) {
@@ -108,6 +111,36 @@ static void changes_reach_into_bodies(void **state) {
     check_edits(*state, loop_graph, edits, COUNT_OF(edits));
     Session *session = open_dumps(*state);
     assert_non_null(history_rewrite(session->model, 1)->root->graph->owner);
+}
+
+static unsigned roll(uint64_t *seed, unsigned sides) {
+    *seed = *seed * 6364136223846793005 + 1442695040888963407;
+    return (unsigned)(*seed >> 33) % sides;
+}
+
+/* Few names, ops and constants, so that two such graphs pair in every crooked way. */
+static const char *make_up_graph(Scratch *scratch, uint64_t *seed) {
+    static const char *const ops[] = {"Add", "Subtract", "Maximum"};
+    unsigned count = 3 + roll(seed, 8), shift = roll(seed, 11), stride = 1 + roll(seed, 3);
+    Text text = {0};
+    text_format(&text, "c = Const(%u) : f32[]\nn%u = Parameter() : f32[2]\n", roll(seed, 2), shift);
+    for (unsigned i = 1; i <= count; i++) {
+        text_format(&text, "n%u = %s(n%u, ", (shift + i * stride) % 11, ops[roll(seed, 3)],
+                    (shift + (i - 1) * stride) % 11);
+        text_format(&text, roll(seed, 3) ? "n%u)\n" : "c)\n",
+                    (shift + roll(seed, i) * stride) % 11);
+    }
+    text_format(&text, "y = Result(Multiply(n%u, c))\n", (shift + count * stride) % 11);
+    return text_finish(&text, &scratch->arena);
+}
+
+static void any_graph_can_follow_any_other(void **state) {
+    Scratch *scratch = *state;
+    const char *graphs[150];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT_OF(graphs); i++)
+        graphs[i] = make_up_graph(scratch, &seed);
+    check_history(scratch, graphs, COUNT_OF(graphs));
 }
 
 static void dumps_of_bodies_are_left_out(void **state) {
@@ -144,6 +177,7 @@ int main(void) {
         scratch_test(passes_come_in_order_with_a_rewrite_for_each_site),
         scratch_test(history_passes_through_every_dump),
         scratch_test(changes_reach_into_bodies),
+        scratch_test(any_graph_can_follow_any_other),
         scratch_test(dumps_of_bodies_are_left_out),
         scratch_test(a_run_that_broke_off_opens),
         scratch_test(two_runs_in_one_folder_are_refused),

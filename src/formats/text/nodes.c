@@ -37,13 +37,6 @@ static bool blame(const TextScope *scope, const Definition *definition) {
                        arena_string(parser->arena, parser->error->message));
 }
 
-static void fail_unknown(const TextScope *scope, const char *place, const Nearest *nearest,
-                         const char *kind) {
-    Error cause;
-    nearest_fail(nearest, kind, &cause);
-    parser_fail(parser_of(scope), place, "%s", cause.message);
-}
-
 Node *text_scope_find(const TextScope *scope, const Expression *name, bool is_result) {
     if (name->kind != EXPRESSION_NAME) {
         parser_fail(parser_of(scope), name->start, "expected the name of a node");
@@ -56,7 +49,9 @@ Node *text_scope_find(const TextScope *scope, const Expression *name, bool is_re
     FOR_EACH_NODE (other, scope->graph)
         if (node_is(other, "Result") == is_result)
             nearest_consider(&nearest, other->name);
-    fail_unknown(scope, name->start, &nearest, is_result ? "Result" : "node");
+    Error cause;
+    nearest_fail(&nearest, is_result ? "Result" : "node", &cause);
+    parser_fail(parser_of(scope), name->start, "%s", cause.message);
     return NULL;
 }
 
@@ -166,14 +161,10 @@ static const Op *find_op(const TextScope *scope, const Expression *call) {
             arena_substring(parser_of(scope)->arena, call->name, (size_t)(dot + 1 - call->name)),
             dot + 1);
     const Op *op = model_find_op(model, call->name);
-    if (op)
-        return op;
-    Nearest nearest = {.wanted = call->name};
-    for (OpFamilies family = model->families; *family; family++)
-        for (op = *family; op->name; op++)
-            nearest_consider(&nearest, op->name);
-    fail_unknown(scope, call->start, &nearest, "op");
-    return NULL;
+    Error cause;
+    if (!op && !op_fail_unknown(model->families, call->name, &cause))
+        parser_fail(parser_of(scope), call->start, "%s", cause.message);
+    return op;
 }
 
 static Node *assemble_call(const TextScope *scope, const Call *call, int output_count) {
