@@ -54,7 +54,11 @@ static void copy_passed_values(PassRun *run, Node *loop) {
 
 static Body pass_through(Edit *edit, const char *name, int port, const Tensor *outer) {
     PortLink *links = ARENA_NEW(&edit->model->arena, PortLink, 2);
-    Body body = {name, assemble_graph(edit->model), &links[0], &links[1], .input_count = 1,
+    Body body = {name,
+                 assemble_graph(edit->model),
+                 &links[0],
+                 &links[1],
+                 .input_count = 1,
                  .output_count = 1};
     edit_move_to(edit, body.graph, NULL);
     links[0] = (PortLink){port, edit_add_parameter(edit, NULL, outer->type, &outer->shape)};
@@ -142,7 +146,7 @@ const Pass loop_safeguards_pass = {
                "    condition(go_on)\n"
                "}\n"
                "y = Result(loop)\n",
-    .orderings = ORDERINGS({.after = "final-folding",
-                            .reason = "folding may take a variable's last reader away"}),
+    .orderings = ORDERINGS(
+        {.after = "final-folding", .reason = "folding may take a variable's last reader away"}),
     .run = safeguard_loops,
 };

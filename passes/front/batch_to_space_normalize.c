@@ -20,7 +20,8 @@ static Tensor *count_trailing_axes(Edit *edit, Tensor *data, Tensor *block) {
 }
 
 static Tensor *for_all_axes(Edit *edit, Tensor *vector, Tensor *trailing, int filler) {
-    return BUILD(edit, "Pad($0, [1], $1, i64($2), pad_mode=\"constant\")", vector, trailing, filler);
+    return BUILD(edit, "Pad($0, [1], $1, i64($2), pad_mode=\"constant\")", vector, trailing,
+                 filler);
 }
 
 static void normalize(PassRun *run, Node *node) {
@@ -43,8 +44,8 @@ static void normalize(PassRun *run, Node *node) {
     block = for_all_axes(&edit, block, trailing, 1);
     edit_replace(&edit, node, BUILD(&edit, form->expression, data, block, sides[0], sides[1]));
     if (!edit_commit(&edit))
-        node->refusal = arena_format(&run->model->arena, "its operands do not fit: %s",
-                                     edit.error->message);
+        node->refusal =
+            arena_format(&run->model->arena, "its operands do not fit: %s", edit.error->message);
 }
 
 static void normalize_all(PassRun *run) {
@@ -63,6 +64,7 @@ const Pass batch_to_space_normalize_pass = {
     .example = "x = Parameter() : f32[1,4,3]\n"
                "pads = Const([1, 1]) : i32[1,2]\n"
                "y = Result(tf.SpaceToBatchND(x, i32([2]), pads))\n",
-    .orderings = ORDERINGS({.before = "rank-decompose", .reason = "it adds a Rank, which IR lacks"}),
+    .orderings =
+        ORDERINGS({.before = "rank-decompose", .reason = "it adds a Rank, which IR lacks"}),
     .run = normalize_all,
 };

@@ -5,9 +5,9 @@ static void decompose(PassRun *run, Node *node) {
     if (!node_input(node, 0))
         return;
     Edit edit = pass_edit(run, "shape of shape", node);
-    edit_replace(&edit, node,
-                 BUILD(&edit, "Squeeze(ShapeOf(ShapeOf($0), output_type=i32), [0])",
-                       node_input(node, 0)));
+    edit_replace(
+        &edit, node,
+        BUILD(&edit, "Squeeze(ShapeOf(ShapeOf($0), output_type=i32), [0])", node_input(node, 0)));
     pass_commit(run, &edit);
 }
 

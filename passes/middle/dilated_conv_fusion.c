@@ -25,11 +25,10 @@ static bool same_blocks(Guard *guard) {
         return true;
     guard->defect.kind = MISS_CONSTANT;
     guard->defect.related = to_batch;
-    return guard_refuse(guard, to_space,
-                        guard_text(guard, "the block %s", guard_value(guard, second)),
-                        guard_text(guard, "%s, as %s has", guard_value(guard, first),
-                                   node_source_name(to_batch)),
-                        "use one block shape for both");
+    return guard_refuse(
+        guard, to_space, guard_text(guard, "the block %s", guard_value(guard, second)),
+        guard_text(guard, "%s, as %s has", guard_value(guard, first), node_source_name(to_batch)),
+        "use one block shape for both");
 }
 
 static bool spatial_only(Guard *guard) {
@@ -91,7 +90,8 @@ static int find_unit_axis(const Node *to_batch, const Node *convolution, const N
     const Tensor *lifted = node_input(convolution, 0), *dropped = node_input(to_space, 0);
     for (int axis = FIRST_SPATIAL_AXIS; axis < lifted->shape.rank; axis++)
         if (has_unit_axis(lifted->producer, &lifted->shape, axis, &to_batch->outputs[0]->shape) &&
-            has_unit_axis(dropped->producer, &convolution->outputs[0]->shape, axis, &dropped->shape))
+            has_unit_axis(dropped->producer, &convolution->outputs[0]->shape, axis,
+                          &dropped->shape))
             return axis;
     return NO_AXIS;
 }
@@ -121,9 +121,9 @@ static bool find_net_pads(const Node *to_batch, const Node *to_space, int port, 
 
 static Tensor *build_net_pads(Edit *edit, const Node *to_batch, const Node *to_space, int port) {
     Tensor *pads = node_input(to_batch, port), *crops = node_input(to_space, port);
-    return BUILD(edit, pads->type == crops->type ? "Subtract($0, $1)"
-                                                 : "Subtract($0, ConvertLike($1, $0))",
-                 pads, crops);
+    return BUILD(
+        edit, pads->type == crops->type ? "Subtract($0, $1)" : "Subtract($0, ConvertLike($1, $0))",
+        pads, crops);
 }
 
 static Tensor *build_convolution(Edit *edit, const Node *convolution, Tensor *data, int unit_axis,
@@ -189,28 +189,30 @@ const Pass dilated_conv_fusion_pass = {
                "conv = Convolution(parts, w)\n"
                "whole = BatchToSpace(conv, [1, 1, 2, 2], [0, 0, 0, 0], [0, 0, 0, 0])\n"
                "y = Result(whole)\n",
-    .orderings = ORDERINGS({.before = "pad-fusion", .reason = "a Pad may stand before SpaceToBatch"},
-                           {.before = "conv-scale-fusion",
-                            .reason = "BatchToSpace stands between the convolution and its scale"}),
-    .rules = "let convolve(image) = Convolution(image, weights) | GroupConvolution(image, weights)\n"
-             "let lift(image) = Unsqueeze(image, _) | Reshape(image, _)\n"
-             "let drop(image) = Squeeze(image, _) | Reshape(image, _)\n"
-             "\n"
-             "rule dilated\n"
-             "  match   to_space:BatchToSpace(conv:convolve(to_batch:SpaceToBatch(x, Const, _, _)),\n"
-             "                                Const, _, _)\n"
-             "  where   same_blocks(to_batch, to_space), spatial_only(to_batch),\n"
-             "          spatial_only(to_space), plain_window(conv)\n"
-             "  rewrite dilate(to_batch, conv, to_space)\n"
-             "\n"
-             "rule one-dimensional\n"
-             "  match   to_space:BatchToSpace(\n"
-             "              drop(conv:convolve(lift(to_batch:SpaceToBatch(x, Const, _, _)))),\n"
-             "              Const, _, _)\n"
-             "  where   same_blocks(to_batch, to_space), spatial_only(to_batch),\n"
-             "          spatial_only(to_space), plain_window(conv),\n"
-             "          one_unit_axis(to_batch, conv, to_space)\n"
-             "  rewrite dilate(to_batch, conv, to_space)\n",
+    .orderings =
+        ORDERINGS({.before = "pad-fusion", .reason = "a Pad may stand before SpaceToBatch"},
+                  {.before = "conv-scale-fusion",
+                   .reason = "BatchToSpace stands between the convolution and its scale"}),
+    .rules =
+        "let convolve(image) = Convolution(image, weights) | GroupConvolution(image, weights)\n"
+        "let lift(image) = Unsqueeze(image, _) | Reshape(image, _)\n"
+        "let drop(image) = Squeeze(image, _) | Reshape(image, _)\n"
+        "\n"
+        "rule dilated\n"
+        "  match   to_space:BatchToSpace(conv:convolve(to_batch:SpaceToBatch(x, Const, _, _)),\n"
+        "                                Const, _, _)\n"
+        "  where   same_blocks(to_batch, to_space), spatial_only(to_batch),\n"
+        "          spatial_only(to_space), plain_window(conv)\n"
+        "  rewrite dilate(to_batch, conv, to_space)\n"
+        "\n"
+        "rule one-dimensional\n"
+        "  match   to_space:BatchToSpace(\n"
+        "              drop(conv:convolve(lift(to_batch:SpaceToBatch(x, Const, _, _)))),\n"
+        "              Const, _, _)\n"
+        "  where   same_blocks(to_batch, to_space), spatial_only(to_batch),\n"
+        "          spatial_only(to_space), plain_window(conv),\n"
+        "          one_unit_axis(to_batch, conv, to_space)\n"
+        "  rewrite dilate(to_batch, conv, to_space)\n",
     .functions = FUNCTIONS(
         {"same_blocks", "to_batch to_space", "the two have the same block", same_blocks},
         {"spatial_only", "node", "it neither blocks, pads nor crops the batch or the channels",

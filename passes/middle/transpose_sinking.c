@@ -59,9 +59,9 @@ static bool finishes_convolution(const Node *node, const Tensor *data) {
 static void sink_past_epilogue(PassRun *run, Node *convolution) {
     Node *transpose = tensor_only_reader(convolution->outputs[0]);
     Permutation order, after;
-    while (!run->failed && permutation_of(transpose, &order)) {
+    while (!run->failed && transpose && permutation_of(transpose, &order)) {
         Node *next = tensor_only_reader(transpose->outputs[0]);
-        if (!finishes_convolution(next, transpose->outputs[0]) ||
+        if (!next || !finishes_convolution(next, transpose->outputs[0]) ||
             !move_is_possible(next, &order, &after))
             return;
         Input *reader = next->outputs[0]->first_reader;
@@ -103,7 +103,7 @@ static bool plan_hoist(const Node *node, const Permutation *order, Permutation *
 static void hoist_past_padding(PassRun *run, Node *convolution) {
     Node *transpose = node_producer(convolution, 0);
     Permutation order, layout;
-    while (!run->failed && permutation_of(transpose, &order) &&
+    while (!run->failed && transpose && permutation_of(transpose, &order) &&
            plan_hoist(node_producer(transpose, 0), &order, &layout)) {
         Node *moved = move_node(run, "hoist", node_producer(transpose, 0), &layout);
         merge_pair(run, transpose);

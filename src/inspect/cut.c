@@ -32,9 +32,10 @@ static bool name_bare_shapes(Cut *cut) {
     }
     LIST_FREE(&parameters);
     return bare == 0 || fits ||
-           error_set(cut->error,
-                     "the model has %zu input%s; give each a shape, or put a name before every shape",
-                     count, count == 1 ? "" : "s");
+           error_set(
+               cut->error,
+               "the model has %zu input%s; give each a shape, or put a name before every shape",
+               count, count == 1 ? "" : "s");
 }
 
 static bool check_distinct(const CutList *list, bool by_name, Error *error) {
@@ -55,14 +56,15 @@ static bool reshape_input(Cut *cut, const CutPoint *point) {
     Tensor *tensor = point->tensor;
     const Label was = tensor_label(cut->model->symbols, tensor);
     if (point->type && tensor->type && point->type != tensor->type)
-        return error_set(cut->error, "%s is %s, and an input keeps its type", point->name, was.text);
+        return error_set(cut->error, "%s is %s, and an input keeps its type", point->name,
+                         was.text);
     tensor->type = tensor->type ? tensor->type : point->type;
     if (!point->has_shape)
         return true;
     Shape shape = point->shape;
     if (tensor->shape.rank >= 0 && shape.rank >= 0 && tensor->shape.rank != shape.rank)
-        return error_set(cut->error, "%s is %s, so it needs %d sizes, not %d", point->name, was.text,
-                         tensor->shape.rank, shape.rank);
+        return error_set(cut->error, "%s is %s, so it needs %d sizes, not %d", point->name,
+                         was.text, tensor->shape.rank, shape.rank);
     for (int i = 0; i < MIN(shape.rank, tensor->shape.rank); i++)
         if (shape.dims[i] == DIM_UNKNOWN && !dim_is_number(tensor->shape.dims[i]))
             shape.dims[i] = tensor->shape.dims[i];
@@ -106,7 +108,8 @@ static bool find_facts(Cut *cut, CutPoint *point) {
 
 static void cut_at(Cut *cut, const CutPoint *point) {
     Tensor *inner = point->tensor;
-    Node *parameter = assemble_parameter(cut->model->graph, point->name, point->type, &point->shape);
+    Node *parameter =
+        assemble_parameter(cut->model->graph, point->name, point->type, &point->shape);
     while (inner->first_reader)
         assemble_connect(inner->first_reader->node, input_port(inner->first_reader),
                          parameter->outputs[0]);
@@ -140,7 +143,8 @@ static bool set_outputs(Cut *cut) {
         assemble_remove(old.items[i]);
     LIST_FREE(&old);
     for (size_t i = 0; i < cut->outputs.count; i++)
-        assemble_result(cut->model->graph, cut->outputs.items[i].name, cut->outputs.items[i].tensor);
+        assemble_result(cut->model->graph, cut->outputs.items[i].name,
+                        cut->outputs.items[i].tensor);
     return true;
 }
 
@@ -191,8 +195,9 @@ static bool remove_unneeded(Cut *cut) {
 static bool apply(Cut *cut, const char *input, const char *output) {
     CutNames names = cut_names_collect(cut->model);
     bool has_inputs = !input || cut_list_parse(&names, input, &cut->inputs, cut->error);
-    bool has_outputs = has_inputs && (!output || (cut_list_parse(&names, output, &cut->outputs,
-                                                                 cut->error) && set_outputs(cut)));
+    bool has_outputs =
+        has_inputs && (!output || (cut_list_parse(&names, output, &cut->outputs, cut->error) &&
+                                   set_outputs(cut)));
     cut_names_free(&names);
     if (has_inputs && !has_outputs)
         return error_add_context(cut->error, "--output");

@@ -28,7 +28,10 @@ static void check(const char *graph, const char *input, const char *output, cons
     for (size_t i = 0; i < nodes.count; i++) {
         const Node *node = nodes.items[i];
         const Tensor *tensor = i < input_count ? node->outputs[0] : node_input(node, 0);
-        text_format(&found, "%s%s %s", i == input_count ? " -> " : i ? ", " : "",
+        text_format(&found, "%s%s %s",
+                    i == input_count ? " -> "
+                    : i              ? ", "
+                                     : "",
                     i < input_count ? tensor->name : node->name,
                     tensor_label(session->model->symbols, tensor).text);
     }

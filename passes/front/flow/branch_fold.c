@@ -59,7 +59,7 @@ const Pass branch_fold_pass = {
                "gate = tf.Switch(x, training) : f32[2], f32[2]\n"
                "joined = tf.Merge(tf.Tanh(gate:0), tf.Neg(gate:1))\n"
                "y = Result(joined)\n",
-    .orderings = ORDERINGS({.before = "control-flow-recovery",
-                            .reason = "a constant condition needs no bodies"}),
+    .orderings = ORDERINGS(
+        {.before = "control-flow-recovery", .reason = "a constant condition needs no bodies"}),
     .run = fold_branches,
 };

@@ -23,8 +23,14 @@ bool draft_read(Draft *draft, Edit *edit, Node *node) {
     const Body *body = node_find_body(node, "body");
     if (!is_whole(node, body))
         return false;
-    *draft = (Draft){edit, node, body->graph, node_input(node, 0), node_input(node, 1),
-                     body->condition, body->iteration, .output_count = body->output_count};
+    *draft = (Draft){edit,
+                     node,
+                     body->graph,
+                     node_input(node, 0),
+                     node_input(node, 1),
+                     body->condition,
+                     body->iteration,
+                     .output_count = body->output_count};
     for (int i = 0; i < body->input_count; i++)
         push_input(draft, body->inputs[i], node_input(node, body->inputs[i].port));
     draft->outputs = ARENA_NEW(&draft->arena, LoopOutput, body->output_count);
@@ -110,8 +116,8 @@ static Tensor *finish_output(const Draft *draft, const LoopOutput *output, Tenso
 void draft_replace_node(Draft *draft, const Op *op) {
     Edit *edit = draft->edit;
     Body *body = ARENA_NEW(&edit->model->arena, Body, 1);
-    *body = (Body){"body", draft->graph, .iteration = draft->iteration,
-                   .condition = draft->condition};
+    *body =
+        (Body){"body", draft->graph, .iteration = draft->iteration, .condition = draft->condition};
     TensorList inputs = {0};
     if (draft->condition) {
         LIST_PUSH(&inputs, draft->trips);
@@ -127,7 +133,8 @@ void draft_replace_node(Draft *draft, const Op *op) {
         const LoopOutput *output = &draft->outputs[i];
         if (!output->link.inner)
             continue;
-        draft->replacements[output->link.port] = finish_output(draft, output, loop->outputs[port++]);
+        draft->replacements[output->link.port] =
+            finish_output(draft, output, loop->outputs[port++]);
     }
     edit_replace_outputs(edit, draft->node,
                          TENSORS(draft->replacements, draft->node->output_count));

@@ -36,9 +36,9 @@ const Pass inline_calls_pass = {
                "    output(0, value)\n"
                "}\n"
                "y = Result(call)\n",
-    .orderings = ORDERINGS({.after = "control-flow-recovery",
-                            .reason = "two copies of a function would share their frames' names"},
-                           {.before = "loop-back-edge",
-                            .reason = "a call would hide a loop's counter and lists"}),
+    .orderings = ORDERINGS(
+        {.after = "control-flow-recovery",
+         .reason = "two copies of a function would share their frames' names"},
+        {.before = "loop-back-edge", .reason = "a call would hide a loop's counter and lists"}),
     .run = inline_calls,
 };

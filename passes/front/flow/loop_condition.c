@@ -79,7 +79,8 @@ static bool add_bound(Condition *condition, const Node *comparison, const struct
     Edit *edit = condition->draft->edit;
     Tensor *trips = lower_convert(edit, evaluate(condition, TENSORS(&limit, 1), true), TYPE_I64);
     if (!tensor_equals(counter->outer, 0))
-        trips = BUILD(edit, "Subtract($0, $1)", trips, lower_convert(edit, counter->outer, TYPE_I64));
+        trips =
+            BUILD(edit, "Subtract($0, $1)", trips, lower_convert(edit, counter->outer, TYPE_I64));
     if (bound->includes_limit)
         trips = BUILD(edit, "Add($0, i64(1))", trips);
     condition->trips =

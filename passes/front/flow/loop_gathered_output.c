@@ -30,18 +30,28 @@ static bool can_gather(PassRun *run, const Draft *draft, const LoopInput *input,
     bool appends = node_is(write, "tf.TensorListPushBack");
     Node *reader = other_reader(input->link.inner->outputs[0], write);
     reader = reader ? reader : other_reader(write->outputs[0], input->next);
-    Defect defect = {.culprit = write};
+    Defect defect;
     if (!node_is(list, appends ? "tf.EmptyTensorList" : "tf.TensorListReserve"))
-        defect = (Defect){MISS_OP, write, list, "a new list", "a list that was written before",
+        defect = (Defect){MISS_OP,
+                          write,
+                          list,
+                          "a new list",
+                          "a list that was written before",
                           .remedy = "give the loop a new TensorArray, and join the two afterwards"};
     else if (reader)
-        defect = (Defect){MISS_SHARED, write, reader, "a list that the body only writes",
+        defect = (Defect){MISS_SHARED,
+                          write,
+                          reader,
+                          "a list that the body only writes",
                           "a list that the body uses again",
                           .remedy = "carry the value that is read back as a loop variable"};
     else if (!appends && !keeps_last_only(draft, list, write) &&
              !draft_counts_iterations(draft, node_input(write, 1)))
-        defect = (Defect){MISS_OPERAND, write, node_producer(write, 1),
-                          "a counter that starts at 0 and goes up by 1", "another index",
+        defect = (Defect){MISS_OPERAND,
+                          write,
+                          node_producer(write, 1),
+                          "a counter that starts at 0 and goes up by 1",
+                          "another index",
                           .remedy = "write in order, and reorder the result after the loop"};
     else
         return node_input(write, appends ? 1 : 2) != NULL;
@@ -68,8 +78,8 @@ static bool gather_outputs(PassRun *run, Draft *draft) {
     bool changed = false;
     for (size_t i = 0; i < draft->inputs.count; i++) {
         LoopInput *input = draft->inputs.items[i];
-        Node *write = input->output ? node_producer(input->next, 0) : NULL;
-        if (node_is_one_of(write, "tf.TensorListSetItem tf.TensorListPushBack") &&
+        Node *write = input->output && input->link.inner ? node_producer(input->next, 0) : NULL;
+        if (write && node_is_one_of(write, "tf.TensorListSetItem tf.TensorListPushBack") &&
             node_producer(write, 0) == input->link.inner && can_gather(run, draft, input, write)) {
             gather(draft, input, write);
             changed = true;
@@ -91,7 +101,8 @@ const Pass loop_gathered_output_pass = {
     .benefit = "The list is not copied on each iteration, and its elements' shape need not be "
                "known beforehand.",
     .example = EXAMPLE_LOOP,
-    .orderings = ORDERINGS({.after = "tensor-array-to-list", .reason = "it matches lists only"},
-                           {.after = "loop-condition", .reason = "the condition may read the list"}),
+    .orderings =
+        ORDERINGS({.after = "tensor-array-to-list", .reason = "it matches lists only"},
+                  {.after = "loop-condition", .reason = "the condition may read the list"}),
     .run = gather_all_outputs,
 };

@@ -118,8 +118,9 @@ const Pass loop_sliced_input_pass = {
     .summary = "Feeds a loop one row of a tensor on each iteration",
     .formula = "Read(Scatter(TensorArray, Range(0, length, 1), x), i) -> x, sliced on axis 0\n"
                "GetItem(TensorListFromTensor(x), i) -> x, sliced on axis 0",
-    .condition = "The body leaves the list alone, and i counts iterations from 0. A constant length "
-                 "is recorded as the slices' start and end. Nodes that others read stay.",
+    .condition =
+        "The body leaves the list alone, and i counts iterations from 0. A constant length "
+        "is recorded as the slices' start and end. Nodes that others read stay.",
     .benefit = "The loop can be a TensorIterator, which OpenVINO turns into a sequence op.",
     .example = EXAMPLE_LOOP,
     .orderings =

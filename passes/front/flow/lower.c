@@ -78,7 +78,10 @@ static void refuse_while(Lower *lower) {
 }
 
 #define PRIMITIVE(name)                                                                            \
-    { name, .attributes = "frame_name is_constant parallel_iterations N num_outs", .lower = refuse_primitive }
+    {                                                                                              \
+        name, .attributes = "frame_name is_constant parallel_iterations N num_outs",               \
+              .lower = refuse_primitive                                                            \
+    }
 #define WHILE(name)                                                                                \
     { name, .attributes = "body cond output_shapes parallel_iterations", .lower = refuse_while }
 #define BRANCH(name, function)                                                                     \

@@ -43,7 +43,8 @@ static Body trim_body(Ports *ports, const Body *old, const char *name) {
             edit_remove(edit, link->inner);
             continue;
         }
-        body.outputs[body.output_count++] = (PortLink){ports->output_ports[link->port], link->inner};
+        body.outputs[body.output_count++] =
+            (PortLink){ports->output_ports[link->port], link->inner};
         closure_extend(&needed, node_input(link->inner, 0));
     }
     for (Node *node = old->graph->last, *previous; node; node = previous) {
@@ -114,7 +115,8 @@ static void lower_choice(Lower *lower, Tensor *condition, const Body *const *cho
         bodies[i] = nest(&ports, i, bodies[i], bodies[i + 1]);
 
     edit_move_to(edit, node->graph, node);
-    Node *choice = add_if(edit, TENSORS(ports.inputs.items, ports.inputs.count), bodies[0], bodies[1]);
+    Node *choice =
+        add_if(edit, TENSORS(ports.inputs.items, ports.inputs.count), bodies[0], bodies[1]);
     Tensor **outputs = ARENA_NEW(&edit->model->arena, Tensor *, node->output_count);
     for (int port = 0; port < node->output_count && !edit->failed; port++)
         if (ports.output_ports[port] >= 0)
@@ -143,7 +145,8 @@ void case_lower(Lower *lower) {
     int count = node->body_count, most = MAX_BODY_DEPTH + 1 - graph_depth(node->graph);
     int64_t index = 0;
     if (count > 0 && (count == 1 || tensor_integer(lower_input(lower, 0), &index))) {
-        body_inline(lower->edit, node, &node->bodies[index >= 0 && index < count ? index : count - 1]);
+        body_inline(lower->edit, node,
+                    &node->bodies[index >= 0 && index < count ? index : count - 1]);
     } else if (count < 2 || count > most) {
         edit_fail(lower->edit, "it has %d branches, and may have from 1 to %d", count, most);
     } else {

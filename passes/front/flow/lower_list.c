@@ -11,7 +11,7 @@ static Tensor *as_length(Edit *edit, Tensor *count) {
 
 Tensor *list_build_zeros(Edit *edit, const Node *blank, ElementType type, Tensor *row_shape) {
     Tensor *length = node_is(blank, "tf.EmptyTensorList") ? BUILD(edit, "i64([0])")
-                                                         : as_length(edit, node_input(blank, 1));
+                                                          : as_length(edit, node_input(blank, 1));
     if (type == TYPE_UNKNOWN) {
         edit_fail(edit, "its elements are of a type that IR lacks");
         return length;
@@ -32,7 +32,7 @@ void list_lower_reserve(Lower *lower) {
         edit_fail(edit, "the shape of its elements is not known; give the TensorArray a whole "
                         "element_shape");
     lower_finish(lower, list_build_zeros(edit, lower->node, node_type(lower->node, "element_dtype"),
-                                    lower_convert(edit, shape, TYPE_I64)));
+                                         lower_convert(edit, shape, TYPE_I64)));
 }
 
 const Node *list_find_blank(const Tensor *list) {
@@ -111,8 +111,8 @@ void list_lower_extend(Lower *lower) {
 void list_lower_resize(Lower *lower) {
     Tensor *size = lower_input(lower, 1);
     Tensor *list = extend(lower, lower_input(lower, 0), size);
-    lower_finish(lower,
-                 BUILD(lower->edit, "Slice($0, [0], $1, [1], [0])", list, as_length(lower->edit, size)));
+    lower_finish(lower, BUILD(lower->edit, "Slice($0, [0], $1, [1], [0])", list,
+                              as_length(lower->edit, size)));
 }
 
 void list_lower_write(Lower *lower) {
@@ -128,7 +128,8 @@ void list_lower_write(Lower *lower) {
 
 void list_lower_append(Lower *lower) {
     Tensor *row = lower_build(lower, "Unsqueeze($1, [0])");
-    lower_finish(lower, BUILD(lower->edit, "Concat($0, $1, axis=0)", list_for_rows(lower, row), row));
+    lower_finish(lower,
+                 BUILD(lower->edit, "Concat($0, $1, axis=0)", list_for_rows(lower, row), row));
 }
 
 void list_lower_concat(Lower *lower) {
@@ -140,7 +141,8 @@ void list_lower_concat(Lower *lower) {
     if (rank < 2 || !dim_is_number(list->shape.dims[1]))
         edit_fail(edit, "its elements must all have one fixed length along axis 0");
     Tensor *row_shape = lower_dimensions(edit, list, 2, rank);
-    Tensor *length = lower_dimensions(edit, list, 1, 2), *count = lower_dimensions(edit, list, 0, 1);
+    Tensor *length = lower_dimensions(edit, list, 1, 2),
+           *count = lower_dimensions(edit, list, 0, 1);
     Tensor *outputs[] = {BUILD(edit, "Reshape($0, Concat([-1], $1, axis=0))", list, row_shape),
                          BUILD(edit, "Broadcast($0, $1)", length, count)};
     edit_replace_outputs(edit, lower->node, TENSORS(outputs, 2));

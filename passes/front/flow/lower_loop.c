@@ -43,7 +43,8 @@ static void check_input(Edit *edit, const LoopInput *input) {
                   tensor_label(edit->model->symbols, input->outer).text);
 }
 
-/* A size in the body, as a vector outside: a number, or the size of an input. NULL for any other. */
+/* A size in the body, as a vector outside: a number, or the size of an input. NULL for any other.
+ */
 static Tensor *build_outer_size(Draft *draft, Dim size) {
     if (dim_is_number(size))
         return BUILD(draft->edit, "i64([$0])", size);
@@ -89,7 +90,8 @@ static bool runs_once_per_slice(const Draft *draft) {
             return false;
         has_slices = true;
     }
-    return has_slices && is_true(draft->first_condition) && is_true(node_input(draft->condition, 0));
+    return has_slices && is_true(draft->first_condition) &&
+           is_true(node_input(draft->condition, 0));
 }
 
 /* OpenVINO does not load a TensorIterator directly inside another. */
@@ -133,9 +135,9 @@ static void start_as_zeros(Draft *draft, Node *result) {
     for (int i = 0; i < shape.rank; i++)
         shape.dims[i] = dim_is_number(shape.dims[i]) ? shape.dims[i] : 1;
     draft_move_outside(draft);
-    Tensor *zeros = BUILD(draft->edit, "Broadcast($0, $1)",
-                          build_operand(draft->edit, VALUE(0), value->type),
-                          INTEGERS(shape.dims, shape.rank));
+    Tensor *zeros =
+        BUILD(draft->edit, "Broadcast($0, $1)", build_operand(draft->edit, VALUE(0), value->type),
+              INTEGERS(shape.dims, shape.rank));
     draft_add_input(draft, NULL, zeros)->next = result;
 }
 
@@ -170,9 +172,10 @@ static Tensor *count_valid_rows(Draft *draft) {
     draft_move_outside(draft);
     if (is_true(draft->first_condition) && count_compare(draft->trips, 0).at_least)
         return BUILD(draft->edit, "Reshape($0, [1])", draft->trips);
-    return BUILD(draft->edit,
-                 "Select(LogicalAnd(Reshape($0, [1]), Reshape(NotEqual($1, 0), [1])), i64([$2]), [0])",
-                 draft->first_condition, draft->trips, INT32_MAX);
+    return BUILD(
+        draft->edit,
+        "Select(LogicalAnd(Reshape($0, [1]), Reshape(NotEqual($1, 0), [1])), i64([$2]), [0])",
+        draft->first_condition, draft->trips, INT32_MAX);
 }
 
 static void assemble_loop(Draft *draft) {

@@ -78,7 +78,9 @@ static int port_for(Ports *ports, Tensor *tensor) {
 
 static Body build_side(Edit *edit, Side *side, Ports *ports, const Join *joins, size_t count) {
     int number = side->scope->side;
-    const char *name = side->scope->is_numbered ? "branches" : number ? "then_branch" : "else_branch";
+    const char *name = side->scope->is_numbered ? "branches"
+                       : number                 ? "then_branch"
+                                                : "else_branch";
     const TensorList *boundary = &side->closure.boundary;
     Body body = recovery_open_body(edit, name, boundary->count, count);
     Copy copy = {edit};

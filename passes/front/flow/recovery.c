@@ -63,7 +63,8 @@ static void report_strays(PassRun *run, const Scopes *scopes) {
     for (size_t i = 0; i < scopes->joins.count; i++) {
         const Join *join = &scopes->joins.items[i];
         if (!join->sides && node_is_present(join->merge) && node_is_read(join->merge))
-            report(run, "Switch and Merge", join->merge, "its inputs are not the sides of one condition");
+            report(run, "Switch and Merge", join->merge,
+                   "its inputs are not the sides of one condition");
     }
 }
 
@@ -95,7 +96,7 @@ const Pass control_flow_recovery_pass = {
                "gate = tf.Switch(x, flag) : f32[2], f32[2]\n"
                "joined = tf.Merge(tf.Tanh(gate:0), tf.Neg(gate:1))\n"
                "y = Result(joined)\n",
-    .orderings = ORDERINGS({.before = "dead-code",
-                            .reason = "a condition may be read through control inputs alone"}),
+    .orderings = ORDERINGS(
+        {.before = "dead-code", .reason = "a condition may be read through control inputs alone"}),
     .run = recover_control_flow,
 };

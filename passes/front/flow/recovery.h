@@ -6,9 +6,9 @@
 #include "src/rewrite/pass.h"
 
 /* Turns a frame that has no loop or condition left inside it into a tf.While. */
-void recover_while(PassRun *run, const Scopes *scopes, const FlowScope *frame);
-/* Turns the first few of these Merges, which share their condition, into a tf.If or tf.Case. Returns how many
- * it has dealt with. */
+void recover_while(PassRun *run, const Scopes *scopes, const FlowScope *scope);
+/* Turns the first few of these Merges, which share their condition, into a tf.If or tf.Case.
+ * Returns how many it has dealt with. */
 size_t recover_if(PassRun *run, const Scopes *scopes, const Join *joins, size_t count);
 
 /* Commits, or records the edit's failure as a miss at its root. */

@@ -31,7 +31,8 @@ typedef struct JoinSide {
 /* A Merge that ends a condition. */
 typedef struct Join {
     Node *merge;
-    const JoinSide *sides; /* by their number; NULL unless the inputs are the sides of one condition */
+    const JoinSide
+        *sides; /* by their number; NULL unless the inputs are the sides of one condition */
 } Join;
 
 typedef struct Scopes {

@@ -78,7 +78,8 @@ static void convert_array(PassRun *run, Node *array) {
     pass_commit(run, &edit);
 }
 
-/* The file gives each flow the type f32, whatever its array holds. Lowering finds the types anew. */
+/* The file gives each flow the type f32, whatever its array holds. Lowering finds the types anew.
+ */
 static void forget_types(PassRun *run, Node *node) {
     (void)run;
     for (int port = 0; port < node->output_count; port++)

@@ -71,7 +71,8 @@ static Tensor *settle_bounds(Edit *edit, Tensor *bounds, const Masks *masks, con
 
 /* x[i] with i known only at run time. OpenVINO's CPU plugin cannot load that as a StridedSlice when
  * the shapes are static, so the indexed axes are left whole and then gathered. */
-static Tensor *slice_then_gather(Lower *lower, Tensor *x, const Masks *masks, const int64_t *steps) {
+static Tensor *slice_then_gather(Lower *lower, Tensor *x, const Masks *masks,
+                                 const int64_t *steps) {
     Edit *edit = lower->edit;
     Masks ranges = *masks;
     bool is_whole = true;
@@ -81,7 +82,8 @@ static Tensor *slice_then_gather(Lower *lower, Tensor *x, const Masks *masks, co
         ranges.open_end[i] |= masks->shrunk[i];
         ranges.shrunk[i] = false;
         ellipsis = masks->ellipsis[i] ? i : ellipsis;
-        is_whole &= masks->ellipsis[i] || (ranges.open_begin[i] && ranges.open_end[i] && steps[i] == 1);
+        is_whole &=
+            masks->ellipsis[i] || (ranges.open_begin[i] && ranges.open_end[i] && steps[i] == 1);
     }
     Tensor *begin = lower_input(lower, 1);
     if (!is_whole) {
@@ -126,7 +128,8 @@ static Tensor *build_strided_slice(Lower *lower, Tensor *x) {
         x = add_axes_first(lower->edit, x, &masks);
     if (indexes_at_run_time(lower, &masks, steps))
         return slice_then_gather(lower, x, &masks, steps);
-    return build_masked_slice(lower->edit, x, TENSORS(node_inputs(lower->node).items + 1, 3), &masks);
+    return build_masked_slice(lower->edit, x, TENSORS(node_inputs(lower->node).items + 1, 3),
+                              &masks);
 }
 
 static void lower_strided_slice(Lower *lower) {

@@ -331,8 +331,8 @@ static void build_moved(Move *move, TensorList *outputs) {
     }
     NodeSpec spec = node_spec(move->node);
     if (move->mover->adapt) {
-        spec.attributes = move->attributes = arena_copy(
-            &move->edit->model->arena, spec.attributes, spec.attribute_count * sizeof(Attribute));
+        spec.attributes = move->attributes = arena_copy(&move->edit->model->arena, spec.attributes,
+                                                        spec.attribute_count * sizeof(Attribute));
         move->mover->adapt(move);
     }
     spec.inputs = TENSORS(move->inputs, move->input_count);
@@ -358,7 +358,8 @@ Node *move_node(PassRun *run, const char *rule, Node *node, const Permutation *b
     Node *first_transpose = NULL;
     for (size_t port = 0; port < outputs.count && !permutation_is_identity(&after); port++) {
         bool is_read = (int)port < node->output_count && node->outputs[port]->reader_count > 0;
-        outputs.items[port] = is_read ? permutation_build(&edit, outputs.items[port], &after) : NULL;
+        outputs.items[port] =
+            is_read ? permutation_build(&edit, outputs.items[port], &after) : NULL;
         if (is_read && !first_transpose)
             first_transpose = outputs.items[port]->producer;
     }

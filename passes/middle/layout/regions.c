@@ -51,7 +51,8 @@ static const Permutation *layout_of(const Plan *plan, const Tensor *tensor) {
 static bool follows(const Plan *plan, const Input *input) {
     const NodePlan *reader = &plan->nodes[input->node->id];
     const Permutation *layout = layout_of(plan, input->tensor);
-    if (!layout || plan->tensors[input->tensor->id].is_pinned || layout->rank != reader->layout.rank || input_port(input) >= reader->data_inputs)
+    if (!layout || plan->tensors[input->tensor->id].is_pinned ||
+        layout->rank != reader->layout.rank || input_port(input) >= reader->data_inputs)
         return false;
     Permutation inverse = permutation_invert(&reader->layout);
     Shape wanted = permutation_source_shape(&reader->layout, &input->tensor->shape);
@@ -105,7 +106,8 @@ static bool centres_last_axis(const Node *node) {
 
 /* Layer normalisation is quickest along the last axis. Written out, it reads its input at several
  * nodes, which must stay together. */
-static void set_layout(Plan *plan, const Tensor *tensor, const Permutation *order, uint32_t region) {
+static void set_layout(Plan *plan, const Tensor *tensor, const Permutation *order,
+                       uint32_t region) {
     TensorPlan *own = &plan->tensors[tensor->id];
     *own = (TensorPlan){*order, .parent = region};
     FOR_EACH_READER (reader, tensor)
@@ -153,7 +155,7 @@ static bool leads_to_cancelling(const Plan *plan, const Node *node) {
     if (!layout_of(plan, node->outputs[0]))
         return true;
     for (int port = 0; port < node->output_count; port++)
-        FOR_EACH_READER(reader, node->outputs[port]) {
+        FOR_EACH_READER (reader, node->outputs[port]) {
             const NodePlan *next = &plan->nodes[reader->node->id];
             if (next->cancels ||
                 (follows(plan, reader) && !next->is_left_out && !node_is(reader->node, "ShapeOf")))
@@ -192,7 +194,7 @@ static void count_transpose(Balance *balance, int sign, const Permutation *order
 }
 
 static bool needs_its_transpose(const Plan *plan, const Tensor *tensor) {
-    FOR_EACH_READER(reader, tensor) {
+    FOR_EACH_READER (reader, tensor) {
         if (!plan->nodes[reader->node->id].cancels && !follows(plan, reader))
             return true;
     }

@@ -25,7 +25,8 @@ static void convolutions_take_the_block_as_dilation(void **state) {
     (void)state;
     check(IMAGE SPLIT JOIN("Convolution(parts, w)") END, "Convolution");
     check(IMAGE SPLIT JOIN("Convolution(parts, w, dilations=[2, 3])") END, "Convolution");
-    check(IMAGE SPLIT "d = Const(random=2) : f32[4,2,1,3,3]\n" JOIN("GroupConvolution(parts, d)") END,
+    check(IMAGE SPLIT "d = Const(random=2) : f32[4,2,1,3,3]\n" JOIN("GroupConvolution(parts, d)")
+              END,
           "GroupConvolution");
 }
 
@@ -41,9 +42,10 @@ static void one_dimension_is_lifted_on_either_side(void **state) {
 
 static void crops_beyond_the_pads_need_a_pad(void **state) {
     (void)state;
-    check(IMAGE SPLIT
-          "whole = BatchToSpace(Convolution(parts, w), [1, 1, 2, 3], [0, 0, 3, 0], [0, 0, 1, 2])\n" END,
-          "Pad Convolution");
+    check(
+        IMAGE SPLIT
+        "whole = BatchToSpace(Convolution(parts, w), [1, 1, 2, 3], [0, 0, 3, 0], [0, 0, 1, 2])\n" END,
+        "Pad Convolution");
 }
 
 static void pads_may_follow_from_dynamic_sizes(void **state) {

@@ -63,7 +63,7 @@ static void every_op_is_passed(void **state) {
     Arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
         check_count(arena_format(&arena, INPUT "column = Const(random=2) : f32[8,1]\n" BACK("%s"),
-nodes[i]),
+                                 nodes[i]),
                     0);
     }
     arena_free(&arena);
@@ -119,7 +119,8 @@ static void nothing_moves_without_gain(void **state) {
     check_untouched(INPUT "u = Parameter() : f32[2,6,8,4]\nv = Parameter() : f32[2,6,8,4]\n"
                           "y = Result(Add(Add(t, u), v))");
     /* Two small Transposes would become one large one. */
-    check_untouched(INPUT "y = Result(Tile(Add(t, Transpose(ReLU(x), [0, 2, 3, 1])), [1, 4, 4, 1]))");
+    check_untouched(INPUT
+                    "y = Result(Tile(Add(t, Transpose(ReLU(x), [0, 2, 3, 1])), [1, 4, 4, 1]))");
 }
 
 static void unsafe_moves_are_refused(void **state) {
@@ -128,7 +129,8 @@ static void unsafe_moves_are_refused(void **state) {
         "PReLU(t, [1, 2, 3, 4])"));
     check_untouched(INPUT BACK("SpaceToBatch(t, [1, 2, 1, 2], [0, 0, 0, 0], [0, 0, 0, 0])"));
     check_untouched(INPUT BACK("Reshape(t, [2, 8, 6, 4])"));
-    check_untouched(INPUT "axes = Parameter() : i64[1]\n" BACK("ReduceSum(t, axes, keep_dims=true)"));
+    check_untouched(INPUT
+                    "axes = Parameter() : i64[1]\n" BACK("ReduceSum(t, axes, keep_dims=true)"));
 }
 
 static void transformers_stay_as_they_are(void **state) {
@@ -181,13 +183,15 @@ static void random_graphs_never_get_worse(void **state) {
     };
     for (uint32_t trial = 0, seed = 1; trial < 300; trial++) {
         Text graph = {0};
-        text_append(&graph, "n0 = Parameter() : f32[3,3,3,3]\nfull = Const(random=1) : f32[3,3,3,3]\n"
-                            "w = Const(random=2) : f32[3,3,1,1]\n");
+        text_append(&graph,
+                    "n0 = Parameter() : f32[3,3,3,3]\nfull = Const(random=1) : f32[3,3,3,3]\n"
+                    "w = Const(random=2) : f32[3,3,1,1]\n");
         for (uint32_t i = 1; i <= 14; i++) {
             uint32_t first = i - 1 - draw(&seed, MIN(i, 2)), second = draw(&seed, i);
             text_format(&graph, "n%u = ", i);
             text_format(&graph, forms[draw(&seed, COUNT_OF(forms))], first, second);
-            text_format(&graph, i == 14 || draw(&seed, 8) == 0 ? "\ny%u = Result(n%u)\n" : "\n", i, i);
+            text_format(&graph, i == 14 || draw(&seed, 8) == 0 ? "\ny%u = Result(n%u)\n" : "\n", i,
+                        i);
         }
         Session *session = support_run(text_string(&graph), "transpose-sinking");
         assert_same_values(session);

@@ -47,8 +47,9 @@ static void control_inputs_place_constants(void **state) {
 
 static void merges_of_one_condition_share_an_if(void **state) {
     (void)state;
-    check(COND("yes") "other = tf.Merge(gate:1, tf.Exp(gate:0))\ny = Result(tf.AddV2(joined, other))",
-          1, "f32[2]", "2 6");
+    check(
+        COND("yes") "other = tf.Merge(gate:1, tf.Exp(gate:0))\ny = Result(tf.AddV2(joined, other))",
+        1, "f32[2]", "2 6");
 }
 
 static void one_predicate_may_serve_two_conditions_in_a_row(void **state) {
@@ -74,17 +75,17 @@ static void functional_if_and_case(void **state) {
     check(IF("no"), 1, "f32[2]", "1 4");
     check(IF("boolean(true)"), 0, "f32[2]", "-1 -2");
 #define CASE(index)                                                                                \
-    START "c = tf.Case(tf.SelectV2(yes, i32(" index "), i32(0)), x) : f32[2]\n" BRANCH(            \
-        "branches", "a") BRANCH("branches", "tf.Neg(a)")                                           \
-        BRANCH("branches", "tf.Square(a)") "y = Result(c)"
+    START "c = tf.Case(tf.SelectV2(yes, i32(" index                                                \
+          "), i32(0)), x) : f32[2]\n" BRANCH("branches", "a") BRANCH("branches", "tf.Neg(a)")      \
+              BRANCH("branches", "tf.Square(a)") "y = Result(c)"
     check(CASE("1"), 2, "f32[2]", "-1 -2");
     check(CASE("-4"), 2, "f32[2]", "1 4");
 }
 
 static void numbered_switches_become_a_chain_of_ifs(void **state) {
     (void)state;
-#define SWITCH_N(index) \
-    START "gate = tf._SwitchN(x, " index ", num_outs=3) : ?[...], ?[...], ?[...]\n" \
+#define SWITCH_N(index)                                                                            \
+    START "gate = tf._SwitchN(x, " index ", num_outs=3) : ?[...], ?[...], ?[...]\n"                \
           "y = Result(tf.Merge(tf.Square(gate:2), gate:0, tf.Neg(gate:1)))"
     check(SWITCH_N("tf.SelectV2(yes, i32(1), i32(0))"), 2, "f32[2]", "-1 -2");
     check(SWITCH_N("i32(9)"), 0, "f32[2]", "1 4");

@@ -12,7 +12,8 @@
 
 /* The parts of a running sum over x, as tf.scan writes it. NULL leaves a part as it is. */
 typedef struct Scan {
-    const char *x, *length, *indices, *limit, *condition, *read_at, *write_at, *row, *output, *extra;
+    const char *x, *length, *indices, *limit, *condition, *read_at, *write_at, *row, *output,
+        *extra;
     const char *array_attributes;
 } Scan;
 
@@ -35,9 +36,12 @@ static Session *run_scan(Scan scan) {
     text_format(&graph,
                 "step = tf.Add(tf.Identity(i:1), i32(1))\n"
                 "backwards = tf.Sub(i32(2), i:1)\n"
-                "read = tf.TensorArrayReadV3(" INSIDE("source:0") ", %s, " INSIDE("filled") ")\n"
-                "sum = tf.Add(total:1, tf.Mul(%s, " INSIDE("f32(10)") "))\n"
-                "write = tf.TensorArrayWriteV3(" INSIDE("sums:0") ", %s, sum, flow:1)\n",
+                "read = tf.TensorArrayReadV3(" INSIDE("source:0") ", %s, " INSIDE(
+                    "filled") ")\n"
+                              "sum = tf.Add(total:1, tf.Mul(%s, " INSIDE(
+                                  "f32(10)") "))\n"
+                                             "write = tf.TensorArrayWriteV3(" INSIDE(
+                                                 "sums:0") ", %s, sum, flow:1)\n",
                 OR(scan.read_at, "i:1"), OR(scan.row, "read"), OR(scan.write_at, "i:1"));
     text_format(&graph,
                 "done = tf.Exit(flow:0)\n"
@@ -92,7 +96,8 @@ static void dynamic_lengths_stay_dynamic(void **state) {
     Session *session = run_scan((Scan){.x = "Parameter() : f32[time,2]",
                                        .limit = "tf.Minimum(length, tf.Maximum(i32(1), length))"});
     const Node *loop = only_body(session, "TensorIterator")->graph->owner;
-    assert_string_equal(tensor_label(session->model->symbols, loop->outputs[0]).text, "f32[time,2]");
+    assert_string_equal(tensor_label(session->model->symbols, loop->outputs[0]).text,
+                        "f32[time,2]");
     session_free(session);
 }
 
