@@ -3,12 +3,9 @@
 #include "passes/middle/layout/moves.h"
 #include "passes/middle/layout/regions.h"
 
-#define CONVOLUTIONS                                                                               \
-    "Convolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData"
-
-static bool is_one_of(const Node *node, const char *ops) {
-    return node && string_in_words(node->op->name, ops);
-}
+#define WINDOW_OPS \
+    "Convolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData MaxPool " \
+    "AvgPool"
 
 /* Such a Transpose is for the fusions of MatMul and of attention, which expect it as it is. */
 static bool swaps_for_matmul(const Node *node, const Permutation *order) {
@@ -43,9 +40,9 @@ static void reshape_if_idle(PassRun *run, Node *node) {
         replace_transpose(run, "moves no data", node, &order);
 }
 
-/* Whether the node belongs with the convolution before it, for a fusion here or in the runtime. */
-static bool finishes_convolution(const Node *node, const Tensor *data) {
-    if (!is_one_of(node, "Add Subtract Multiply Divide ReLU PReLU Clamp BatchToSpace Squeeze"))
+/* Whether the node belongs with the convolution or pool before it, for a fusion here or in the runtime. */
+static bool is_epilogue(const Node *node, const Tensor *data) {
+    if (!string_in_words(node->op->name, "Add Subtract Multiply Divide ReLU PReLU Clamp BatchToSpace Squeeze"))
         return false;
     for (int port = 0, count = move_count_data_inputs(node); port < count; port++) {
         const Tensor *input = node_input(node, port);
@@ -56,12 +53,12 @@ static bool finishes_convolution(const Node *node, const Tensor *data) {
     return true;
 }
 
-static void sink_past_epilogue(PassRun *run, Node *convolution) {
-    Node *transpose = tensor_only_reader(convolution->outputs[0]);
+static void sink_past_epilogue(PassRun *run, Node *window) {
+    Node *transpose = tensor_only_reader(window->outputs[0]);
     Permutation order, after;
     while (!run->failed && transpose && permutation_of(transpose, &order)) {
         Node *next = tensor_only_reader(transpose->outputs[0]);
-        if (!next || !finishes_convolution(next, transpose->outputs[0]) ||
+        if (!next || !is_epilogue(next, transpose->outputs[0]) ||
             !move_is_possible(next, &order, &after))
             return;
         Input *reader = next->outputs[0]->first_reader;
@@ -100,8 +97,8 @@ static bool plan_hoist(const Node *node, const Permutation *order, Permutation *
            !permutation_is_identity(&after);
 }
 
-static void hoist_past_padding(PassRun *run, Node *convolution) {
-    Node *transpose = node_producer(convolution, 0);
+static void hoist_past_padding(PassRun *run, Node *window) {
+    Node *transpose = node_producer(window, 0);
     Permutation order, layout;
     while (!run->failed && transpose && permutation_of(transpose, &order) &&
            plan_hoist(node_producer(transpose, 0), &order, &layout)) {
@@ -126,8 +123,8 @@ static void sink_transposes(PassRun *run) {
         regions_sink(run, REACH_CANCELLING);
         pass_visit(run, "Transpose", merge_pair);
     }
-    pass_visit(run, CONVOLUTIONS, sink_past_epilogue);
-    pass_visit(run, CONVOLUTIONS, hoist_past_padding);
+    pass_visit(run, WINDOW_OPS, sink_past_epilogue);
+    pass_visit(run, WINDOW_OPS, hoist_past_padding);
     pass_visit(run, "Transpose", merge_pair);
     pass_visit(run, "Transpose", reshape_if_idle);
 }

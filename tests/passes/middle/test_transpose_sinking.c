@@ -112,6 +112,16 @@ static void convolutions_meet_their_padding_and_bias(void **state) {
           "Transpose Pad Convolution Add ReLU Transpose");
 }
 
+static void pools_meet_their_padding_too(void **state) {
+    (void)state;
+    check("x = Parameter() : f32[2,6,8,4]\n"
+          "parts = SpaceToBatch(x, [1, 2, 2, 1], [0, 0, 0, 0], [0, 0, 0, 0])\n"
+          "pool = AvgPool(Transpose(parts, [0, 3, 1, 2]), kernel=[2, 2])\n"
+          "y = Result(BatchToSpace(Transpose(pool, [0, 2, 3, 1]), [1, 2, 2, 1], [0, 0, 0, 0], "
+          "[0, 0, 0, 0]))",
+          "Transpose SpaceToBatch AvgPool BatchToSpace Transpose");
+}
+
 static void nothing_moves_without_gain(void **state) {
     (void)state;
     check_untouched(INPUT "y = Result(ReLU(t))");
@@ -217,6 +227,7 @@ int main(void) {
         cmocka_unit_test(shapes_are_read_before_the_transpose),
         cmocka_unit_test(a_side_branch_does_not_hold_up_the_rest),
         cmocka_unit_test(convolutions_meet_their_padding_and_bias),
+        cmocka_unit_test(pools_meet_their_padding_too),
         cmocka_unit_test(nothing_moves_without_gain),
         cmocka_unit_test(unsafe_moves_are_refused),
         cmocka_unit_test(transformers_stay_as_they_are),
