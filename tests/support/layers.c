@@ -44,12 +44,12 @@ static void write_graph(Text *graph, const LayerCase *layer) {
     text_free(&call);
 }
 
-static void check_layers(const LayerCase *cases, size_t count,
+static void check_layers(const LayerTable *table,
                          void (*check)(const char *graph, const char *expected)) {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < table->count; i++) {
         Text graph = {0};
-        write_graph(&graph, &cases[i]);
-        check(text_string(&graph), cases[i].expected);
+        write_graph(&graph, &table->cases[i]);
+        check(text_string(&graph), table->cases[i].expected);
         text_free(&graph);
     }
 }
@@ -179,14 +179,23 @@ void assert_graph_refusal(const char *graph, const char *expected) {
     free_trial(&trial);
 }
 
-void assert_layer_values(const LayerCase *cases, size_t count) {
-    check_layers(cases, count, assert_graph_values);
+static void computes_values(void **table) {
+    check_layers(*table, assert_graph_values);
 }
 
-void assert_layer_types(const LayerCase *cases, size_t count) {
-    check_layers(cases, count, assert_graph_types);
+static void infers_types(void **table) {
+    check_layers(*table, assert_graph_types);
 }
 
-void assert_layer_refusals(const LayerCase *cases, size_t count) {
-    check_layers(cases, count, assert_graph_refusal);
+static void refuses_bad_operands(void **table) {
+    check_layers(*table, assert_graph_refusal);
+}
+
+int layers_run_suite(LayerTable values, LayerTable types, LayerTable refusals) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(computes_values, &values),
+        cmocka_unit_test_prestate(infers_types, &types),
+        cmocka_unit_test_prestate(refuses_bad_operands, &refusals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

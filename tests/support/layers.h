@@ -10,16 +10,20 @@ typedef struct LayerCase {
     const char *expected;
 } LayerCase;
 
-/* `expected` has a type and its numbers for each output: "f32[2] 1 0.5; i64[1] 3". An output of
- * more than 12 elements has three checksums instead: the j-th weighs element i by cos(i * j). */
-void assert_layer_values(const LayerCase *cases, size_t count);
-/* `expected` is the outputs' inferred types: "f32[batch,2]; i64[?]". */
-void assert_layer_types(const LayerCase *cases, size_t count);
-/* `expected` is part of the message with which inference or evaluation refuses. */
-void assert_layer_refusals(const LayerCase *cases, size_t count);
+typedef struct LayerTable {
+    const LayerCase *cases;
+    size_t count;
+} LayerTable;
 
-/* The same as the first for a whole text graph, whose Parameters get those values. */
+#define LAYER_TABLE(cases) ((LayerTable){cases, COUNT_OF(cases)})
+
+/* Checks each table's calls as the function of that name below does. Returns the exit status. */
+int layers_run_suite(LayerTable values, LayerTable types, LayerTable refusals);
+
+/* `expected` has a type and its numbers for each Result: "f32[2] 1 0.5; i64[1] 3". One of more
+ * than 12 elements has three checksums instead: the j-th weighs element i by cos(i * j). */
 void assert_graph_values(const char *graph, const char *expected);
-void assert_graph_refusal(const char *graph, const char *expected);
-/* Of its Results. */
+/* `expected` is the Results' inferred types: "f32[batch,2]; i64[?]". */
 void assert_graph_types(const char *graph, const char *expected);
+/* `expected` is part of the message with which inference or evaluation refuses. */
+void assert_graph_refusal(const char *graph, const char *expected);
