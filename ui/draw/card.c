@@ -1,5 +1,6 @@
 #include "ui/draw/card.h"
 
+#include "ui/draw/body_link.h"
 #include "ui/draw/label.h"
 #include "ui/draw/life.h"
 
@@ -205,13 +206,17 @@ static void add_measures(Page *page, const Card *card, const Tensor *tensor, con
     }
 }
 
-static void add_refusal(Page *page, const Node *node) {
+static void add_notes(Page *page, const Node *node) {
     page_field(page, "refused", 8, ROLE_FAULT, node->refusal);
+    Line link = {0};
+    body_link_add(&link, node);
+    if (link.count > 0)
+        page_wrap(page, &link, 0);
 }
 
 void card_add_brief(Page *page, const Card *card, int height) {
     Page notes = {.width = page->width};
-    add_refusal(&notes, card->node);
+    add_notes(&notes, card->node);
     if (card->node->output_count > 0)
         add_measures(&notes, card, card->node->outputs[0], "out 0 on a run: ");
     if (card->session)
@@ -294,7 +299,7 @@ void card_add_details(Page *page, const Card *card) {
     if (node->op->summary)
         line_format(&line, ROLE_PLAIN, "  %s", node->op->summary);
     page_wrap(page, &line, 2);
-    add_refusal(page, node);
+    add_notes(page, node);
     label_add_attributes(&line, node, true);
     if (line.count > 0)
         page_wrap(page, &line, 0);

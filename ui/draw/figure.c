@@ -222,7 +222,7 @@ static void draw_name_below(Line *line, const Drawing *drawing, Side side, size_
     line_pad(line, MARK_WIDTH + drawing->lane_width);
     if (!row_at(drawing, index)->nodes[side])
         return;
-    Line name = describe(drawing, side, index, COLUMN_NAME, FORM_FULL);
+    Line name = describe(drawing, side, index, COLUMN_NAME, drawing->columns[COLUMN_NAME].form);
     line_set_role(&name, ROLE_FAINT);
     line_shorten(&name, width - line_width(line));
     line_take(line, &name);
@@ -270,8 +270,10 @@ static void fit(Drawing *drawing, int width, size_t lines) {
     drawing->row_height = 1;
     if (name->width < MIN(name->wanted[name->form], LEAST_NAME_WIDTH) &&
         2 * drawing->listing->rows.count <= lines) {
+        bool needs_brief_names = name->wanted[FORM_FULL] > room;
         *name = (Column){0};
         columns_fit(drawing->columns, room);
+        name->form = needs_brief_names ? FORM_BRIEF : FORM_FULL;
         drawing->row_height = 2;
     }
 }
@@ -305,7 +307,7 @@ Figure figure_draw(Listing *listing, size_t first, size_t count, int width) {
         lanes_free(&drawing.lanes[side]);
     }
     history_seek(model, step);
-    if (drawing.columns[COLUMN_NAME].form == FORM_FULL || figure.row_height > 1)
+    if (drawing.columns[COLUMN_NAME].form == FORM_FULL)
         figure.scope = (Label){0};
     return figure;
 }

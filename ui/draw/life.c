@@ -3,7 +3,7 @@
 #include "ui/draw/label.h"
 
 enum {
-    MAX_SOURCES = 24,
+    MAX_SOURCES = 100,
     MAX_CHAPTERS = 12, /* rewrites followed */
     MAX_HEIRS = 8      /* nodes followed from one of them */
 };
@@ -56,12 +56,18 @@ static void add_origin(Page *page, const Session *session, Node *node) {
         return;
     }
     add_step(page, session, node->made_by, node);
+}
+
+static void add_sources(Page *page, const Session *session, const Node *node) {
     NodeList sources = {0};
     history_list_sources(session->model, node, &sources);
-    line_format(page_line(page), ROLE_FAINT,
-                "It stands for %s of the file:", label_plural(sources.count, "node").text);
+    page_line(page);
+    line_format(page_line(page), ROLE_ACCENT, "It stands for %s of the file",
+                label_plural(sources.count, "node").text);
     for (size_t i = 0; i < MIN(sources.count, MAX_SOURCES); i++)
         add_node(page, sources.items[i], 0, ROLE_FAINT, "●");
+    if (sources.count > MAX_SOURCES)
+        line_format(page_line(page), ROLE_FAINT, "  … %zu more", sources.count - MAX_SOURCES);
     LIST_FREE(&sources);
 }
 
@@ -124,4 +130,6 @@ static void add_fate(Page *page, const Session *session, Node *node) {
 void life_add_story(Page *page, const Session *session, Node *node) {
     add_origin(page, session, node);
     add_fate(page, session, node);
+    if (node->made_by)
+        add_sources(page, session, node);
 }

@@ -38,6 +38,14 @@ void tally_rules(Tally *tally, const Model *model, const Stage *stage) {
     }
 }
 
+void tally_roots(Tally *tally, const Model *model, const Stage *stage) {
+    for (size_t step = stage->first_step + 1; step <= stage->last_step; step++) {
+        const Node *root = history_rewrite(model, step)->root;
+        if (root)
+            tally_count(tally, AFTER, root->op->name, (Link){LINK_REWRITE, NULL, step});
+    }
+}
+
 static size_t larger_side(const Count *entry) {
     return MAX(entry->counts[BEFORE], entry->counts[AFTER]);
 }

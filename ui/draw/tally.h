@@ -23,6 +23,8 @@ void tally_count(Tally *tally, Side side, const char *name, Link link);
 void tally_ops(Tally *tally, Side side, const Model *model);
 /* The rewrites of a stage by rule, on the AFTER side. */
 void tally_rules(Tally *tally, const Model *model, const Stage *stage);
+/* The same, by the op at which each applied. */
+void tally_roots(Tally *tally, const Model *model, const Stage *stage);
 /* Those that vanish, then the others; largest first. Nothing may be counted afterwards. */
 void tally_sort(Tally *tally);
 void tally_free(Tally *tally);

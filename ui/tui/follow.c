@@ -1,4 +1,5 @@
 /* Following an edge to the node at its other end, and a link to its place. */
+#include "ui/draw/body_link.h"
 #include "ui/draw/label.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/views.h"
@@ -67,6 +68,8 @@ void follow_edge(App *app, int direction) {
     size_t step = app_node_step(app), choices = 0;
     history_seek(app->model, step);
     Node *next = direction > 0 ? find_producer(node, &choices) : find_reader(node, &choices);
+    if (!next && (direction > 0) == (node->input_count == 0))
+        next = body_link_find_outer(node);
     history_seek(app->model, app->place.step);
     if (!next) {
         app_say(app, ROLE_FAINT, "%s has no %s.", node->name, direction > 0 ? "input" : "reader");

@@ -4,6 +4,10 @@
 #include "ui/draw/tally.h"
 #include "ui/tui/views.h"
 
+enum {
+    FEW_RULES = 4 /* so few say little of what a large pass did */
+};
+
 void pass_add_status(Line *line, const App *app) {
     const Stage *stage = app_stage(app);
     if (!stage->enabled)
@@ -24,12 +28,20 @@ static void fill(App *app, Page *page) {
         fill_explanation(app, page);
         return;
     }
-    Tally tally = {0};
-    tally_rules(&tally, app->model, stage);
-    tally_sort(&tally);
-    line_add(page_line(page), ROLE_FAINT, "By rule. Enter opens a rule's first rewrite.");
-    tally_add_bars(page, &tally, NULL);
-    tally_free(&tally);
+    Tally rules = {0}, roots = {0};
+    tally_rules(&rules, app->model, stage);
+    tally_sort(&rules);
+    page_heading(page, "By rule");
+    tally_add_bars(page, &rules, NULL);
+    if (rules.entries.count <= FEW_RULES)
+        tally_roots(&roots, app->model, stage);
+    if (roots.entries.count > rules.entries.count) {
+        tally_sort(&roots);
+        page_heading(page, "By the op rewritten");
+        tally_add_bars(page, &roots, NULL);
+    }
+    tally_free(&rules);
+    tally_free(&roots);
 }
 
 static void add_title(const App *app, Line *title, Side side) {

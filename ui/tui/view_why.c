@@ -1,5 +1,6 @@
 /* The misses: those of the selected pass or node first, then the rest of the model's. */
 #include "ui/draw/label.h"
+#include "ui/tui/actions.h"
 #include "ui/tui/views.h"
 
 enum {
@@ -148,8 +149,10 @@ static void fill(App *app, Page *page) {
 }
 
 static void add_title(const App *app, Line *title, Side side) {
-    (void)app, (void)side;
+    (void)side;
     line_add(title, ROLE_STRONG, "Why fusions did not fire");
+    if (whatif_is_recording(app))
+        line_add(title, ROLE_FAINT, "  by graphstep's rules, not OpenVINO's");
 }
 
 const View why_view = {.fill_page = fill, .add_title = add_title, .is_aside = true};
