@@ -138,11 +138,28 @@ static void a_rewritten_model_is_read_again(void **state) {
     await(walk, "changed on disk");
 }
 
+static void weights_cut_short_are_neither_fatal_nor_exported(void **state) {
+    Walk *walk = *state;
+    const char *convert = arena_format(&walk->arena, "convert %s -o %s/m.xml", walk->model, walk->folder);
+    assert_int_equal(support_command(&walk->arena, "%s", convert).status, 0);
+    walk->model = arena_format(&walk->arena, "%s/m.xml", walk->folder);
+    start(walk, 120, 35, "");
+    await_twin(walk);
+    support_write_file(&walk->arena, walk->folder, "m.bin", "", 0);
+    await(walk, "m.bin changed on disk, and cannot be read again");
+    send(walk, "G e C-u out.xml Enter");
+    await(walk, "m.bin changed on disk after it was read");
+    assert_false(path_exists(arena_format(&walk->arena, "%s/out.xml", walk->folder)));
+    assert_int_equal(support_command(&walk->arena, "%s", convert).status, 0);
+    await(walk, "was read again");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_walk_to_the_end_and_back_exports_what_convert_does, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_plain_terminal_gets_ascii_without_colour, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_rewritten_model_is_read_again, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(weights_cut_short_are_neither_fatal_nor_exported, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

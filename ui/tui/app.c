@@ -57,6 +57,7 @@ void app_adopt(App *app, Session *session) {
     app->session = session;
     app->model = session->model;
     app->is_outdated = false;
+    app->unreadable = (struct stat){0};
     history_seek(app->model, history_last_step(app->model));
     app->result_size = count_nodes(app->model);
     warn_of_unsupported(app);
@@ -254,8 +255,6 @@ static double seconds_now(void) {
 
 static bool report(void *context, const char *activity, size_t done, size_t total) {
     App *app = context;
-    if (app->host.is_intact && !app->host.is_intact(app->host.context))
-        return false;
     double now = seconds_now();
     if (!app->host.show || now < app->next_report)
         return true;

@@ -56,8 +56,8 @@ typedef struct Host {
     void *context;
     /* Shows the grid during long work. False if the user cancels that. */
     bool (*show)(void *context, const Grid *grid);
-    /* False once a part of the model's files has been lost, which ends any long work. */
-    bool (*is_intact)(void *context);
+    /* Whether a page of a mapped file has been lost, and reads as zeros, since the last call. */
+    bool (*has_lost_page)(void *context);
     bool (*edit_file)(void *context, const char *path, Error *error);
 } Host;
 
@@ -102,8 +102,8 @@ struct App {
     size_t source_size, result_size; /* nodes */
     NodeList file_nodes;
     Text first_arguments; /* of the set-up that the user started with */
-    bool is_outdated;     /* a file has changed, and could not be read again */
-    struct stat unreadable;
+    bool is_outdated; /* its files changed, so its weights cannot be trusted */
+    struct stat unreadable; /* the changed file, when reading it again last failed */
 
     Place place;
     PlaceList back, forward;
@@ -151,8 +151,6 @@ void app_wheel(App *app, int x, int y, int direction);
 int app_start_idle_work(App *app);
 /* Waits for that work, and draws what it found. */
 void app_work_idly(App *app);
-/* Reloads the model if one of its files has changed, and says so. Returns whether one has. */
-bool app_check_files(App *app);
 
 /* Goes to a place. `app_visit` first notes the current one, for Esc to return to. */
 void app_go(App *app, Place place);

@@ -6,6 +6,7 @@
 #include "ui/draw/card.h"
 #include "ui/draw/figure.h"
 #include "ui/tui/actions.h"
+#include "ui/tui/reload.h"
 #include "ui/tui/views.h"
 
 enum {
@@ -44,17 +45,35 @@ static bool require_exportable(App *app, size_t step, Error *error) {
     return unsupported_require_none(app->model, FOR_EXPORT, error);
 }
 
+static bool report_while_current(void *context, const char *activity, size_t done, size_t total) {
+    App *app = context;
+    Error error;
+    return reload_require_current(app, &error) &&
+           progress_report(&app->progress, activity, done, total, &error);
+}
+
+static bool write_current_step(App *app, const char *path, bool may_replace, Error *error) {
+    if (!reload_require_current(app, error) ||
+        (string_ends_with(path, ".xml") && !require_exportable(app, app->model->history.step, error)))
+        return false;
+    app_start_progress(app);
+    WriteOptions options = {.may_replace_input = may_replace,
+                            .progress = &(Progress){report_while_current, app}};
+    if (formats_write(app->model, path, &options, error))
+        return true;
+    /* If the model changed meanwhile, that is the cause. */
+    reload_require_current(app, error);
+    return false;
+}
+
 static void write_model(App *app, const char *path, int choice) {
     if (!confirm(app, (Prompt){.accept = write_model, .change = withdraw_consent, .choice = choice},
                  path))
         return;
     size_t step = choice & THIS_STEP ? app->place.step : history_last_step(app->model);
-    WriteOptions options = {.may_replace_input = choice & MAY_REPLACE,
-                            .progress = app_start_progress(app)};
     Error error;
     history_seek(app->model, step);
-    if ((!string_ends_with(path, ".xml") || require_exportable(app, step, &error)) &&
-        formats_write(app->model, path, &options, &error)) {
+    if (write_current_step(app, path, choice & MAY_REPLACE, &error)) {
         app_say(app, ROLE_ADDED, "Wrote %s%s.", path,
                 string_ends_with(path, ".xml") ? " and its .bin" : "");
         for (size_t i = 0; i < app->model->notes.count; i++)

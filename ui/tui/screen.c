@@ -62,6 +62,7 @@ static void draw_header(App *app, Box box) {
                     label_count(app->result_size).text);
     }
     add_model(&left, app->model, box.width / 4);
+    line_add(&left, ROLE_FAULT, app->is_outdated ? " (outdated)" : "");
     line_shorten(&right, box.width - line_width(&left) - 3);
     int room = box.width - line_width(&right) - 1;
     if (line_width(&left) + line_width(&facts) + 2 > room)

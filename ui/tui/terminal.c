@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ui/tui/reload.h"
+
 enum {
     ESCAPE_DELAY = 25, /* milliseconds, like the next */
     FILE_CHECK_DELAY = 1000
@@ -58,7 +60,7 @@ static void die_cleanly(int number) {
 }
 
 /* A model's file was cut short under its mapping. Zeros stand in for the lost page, on whichever
- * thread, until the work in hand is cancelled and the model is read again. */
+ * thread, until the model is read again. reload.h keeps them out of any result. */
 static void replace_lost_page(int number, siginfo_t *info, void *context) {
     (void)context;
     size_t size = (size_t)getpagesize();
@@ -132,9 +134,12 @@ static bool show_progress(void *context, const Grid *grid) {
     return !is_cancelled;
 }
 
-static bool is_intact(void *context) {
+static bool has_lost_page(void *context) {
     (void)context;
-    return !lost_pages;
+    bool has_lost = lost_pages;
+    if (has_lost)
+        lost_pages = false;
+    return has_lost;
 }
 
 static bool edit_file(void *context, const char *path, Error *error) {
@@ -175,15 +180,10 @@ static void handle_key(App *app, wint_t code, bool is_special) {
             app_press(app, special_keys[i].key);
 }
 
-static void check_files(App *app) {
-    if (app_check_files(app) && !app->is_outdated)
-        lost_pages = false;
-}
-
 static void wait_idly(App *app) {
     if (wait_for(app_start_idle_work(app), FILE_CHECK_DELAY))
         app_work_idly(app);
-    check_files(app);
+    reload_if_outdated(app);
 }
 
 /* Keys that are already waiting are handled before the screen is painted again. */
@@ -226,7 +226,7 @@ bool terminal_run(App *app, Error *error) {
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
     choose_looks(&terminal);
-    app->host = (Host){&terminal, show_progress, is_intact, edit_file};
+    app->host = (Host){&terminal, show_progress, has_lost_page, edit_file};
     run(&terminal);
     app->host = (Host){0};
     endwin();

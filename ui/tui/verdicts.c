@@ -2,6 +2,7 @@
 #include "src/inspect/verify.h"
 #include "ui/draw/label.h"
 #include "ui/tui/actions.h"
+#include "ui/tui/reload.h"
 
 void verdicts_forget(App *app) {
     if (app->verification)
@@ -56,7 +57,7 @@ void verdicts_run(App *app, int direction) {
     if (is_first_run) {
         Error error;
         app->verification = memory_allocate(1, sizeof *app->verification);
-        if (!verify_session(app->session, &(VerifyOptions){.wants_statistics = true},
+        if (!reload_require_current(app, &error) || !verify_session(app->session, &(VerifyOptions){.wants_statistics = true},
                             app_start_progress(app), app->verification, &error)) {
             verdicts_forget(app);
             app_fail(app, &error);

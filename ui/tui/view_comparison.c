@@ -20,6 +20,11 @@ static void add_title(const App *app, Line *title, Side side) {
 
 const View comparison_view = {.fill_listing = fill, .add_title = add_title};
 
+/* A constant that comes or goes changes its reader, whose label shows it. */
+static bool is_in_label(const DiffRow *row, const Node *constant) {
+    return row->kind == DIFF_SAME || (row->kind != DIFF_CHANGED && node_is_read(constant));
+}
+
 /* The listing never changes, so it is filled once. */
 void comparison_start(App *app) {
     const Diff *diff = app->diff;
@@ -29,7 +34,7 @@ void comparison_start(App *app) {
     for (size_t i = 0; i < diff->rows.count; i++) {
         const DiffRow *row = &diff->rows.items[i];
         const Node *node = row->after ? row->after : row->before;
-        if (row->kind == DIFF_SAME && node_is_const(node))
+        if (node_is_const(node) && is_in_label(row, node))
             continue;
         bool is_other_body =
             depth > 0 && graph->model == node->graph->model && graph != node->graph;

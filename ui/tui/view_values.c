@@ -4,6 +4,7 @@
 
 #include "ui/draw/label.h"
 #include "ui/draw/life.h"
+#include "ui/tui/reload.h"
 #include "ui/tui/views.h"
 
 enum {
@@ -110,7 +111,7 @@ static void add_contents(App *app, Page *page, const Constant *constant) {
     const Progress *progress = app_start_progress(app);
     Array array = {0};
     Error error;
-    if (constant_load(constant, &array, &error) &&
+    if (reload_require_current(app, &error) && constant_load(constant, &array, &error) &&
         scan(&array, &spread, note_value, progress, &error) &&
         scan(&array, &spread, bin_value, progress, &error)) {
         if (spread.finite > 0 && constant->count > 1)

@@ -3,7 +3,6 @@
 #include "ui/draw/label.h"
 #include "ui/draw/tally.h"
 #include "ui/tui/actions.h"
-#include "ui/tui/screen.h"
 #include "ui/tui/views.h"
 
 /* A place by names, which hold in another session too. */
@@ -252,33 +251,4 @@ void whatif_edit_rules(App *app, int direction) {
 void whatif_reload(App *app, int direction) {
     (void)direction;
     whatif_apply(app, &app->session->setup);
-}
-
-static const MappedFile *find_changed_file(const Model *model) {
-    for (size_t i = 0; i < model->files.count; i++)
-        if (file_has_changed(model->files.items[i]))
-            return model->files.items[i];
-    return NULL;
-}
-
-bool app_check_files(App *app) {
-    const MappedFile *file = app->session ? find_changed_file(app->model) : NULL;
-    struct stat status = {0};
-    if (!file)
-        return false;
-    /* A file that could not be read is tried again only once it has changed again. */
-    stat(file->path, &status);
-    if (app->is_outdated && status.st_size == app->unreadable.st_size &&
-        memcmp(&status.st_mtim, &app->unreadable.st_mtim, sizeof status.st_mtim) == 0)
-        return false;
-    Arena arena = {0};
-    const char *name = arena_string(&arena, path_file_name(file->path));
-    app->is_outdated = !whatif_apply(app, &app->session->setup);
-    app->unreadable = status;
-    const char *outcome = arena_string(&arena, text_string(&app->message));
-    app_say(app, app->message_role, "%s changed on disk, and %s %s", name,
-            app->is_outdated ? "cannot be read again:" : "was read again.", outcome);
-    arena_free(&arena);
-    screen_draw(app);
-    return true;
 }
