@@ -66,6 +66,8 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
 $(TESTS): %: %.o $(SUPPORT) $(OBJECTS)
 	$(LINK) -o $@ $^ $(LINKED) $(shell pkg-config --libs cmocka) -lutil
 
+$(BUILD)/tests/graph/test_history: LINKED += -Wl,--wrap=edit_begin,--wrap=edit_commit
+
 # `make build/tests/graph/test_history.run` runs one suite.
 %.run: % $(PROGRAM)
 	@$< >$<.log 2>&1; status=$$?; cat $<.log; exit $$status
