@@ -148,12 +148,8 @@ static void lower_graph(Lowerer *lowerer, Graph *graph) {
     LIST_FREE(&nodes);
 }
 
-static bool has_prefix(const Op *op, const void *prefix) {
-    return string_starts_with(op->name, prefix);
-}
-
 void lowering_run(PassRun *run, const Frontend *frontend) {
-    if (!model_has_op(run->model, has_prefix, frontend->prefix))
+    if (!model_has_had_ops(run->model, frontend->prefix))
         return;
     Lowerer lowerer = {run, frontend};
     lower_graph(&lowerer, run->model->graph);

@@ -281,7 +281,8 @@ Dim dim_merge(Dim a, Dim b) {
 
 bool dim_never_negative(const Symbols *symbols, Dim dim) {
     Polynomial polynomial = expand(symbols, dim);
-    for (const Term *term = polynomial.terms; term < polynomial.terms + polynomial.count; term++) {
+    for (int index = 0; index < polynomial.count; index++) {
+        const Term *term = &polynomial.terms[index];
         if (term->coefficient < 0)
             return false;
         for (int i = 0; i < MAX_FACTORS && term->factors[i]; i++)

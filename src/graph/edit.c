@@ -298,6 +298,8 @@ static void replace_output(Edit *edit, Tensor *old, Tensor *new) {
 }
 
 void edit_replace_outputs(Edit *edit, Node *node, Tensors tensors) {
+    if (edit->failed)
+        return;
     bool has_heir = false;
     for (int port = 0; port < node->output_count && !edit->failed; port++) {
         Tensor *new = (size_t)port < tensors.count ? tensors.items[port] : NULL;
@@ -313,7 +315,9 @@ void edit_replace_outputs(Edit *edit, Node *node, Tensors tensors) {
         }
         replace_output(edit, node->outputs[port], new);
     }
-    edit_remove(edit, node);
+    /* Also after a failure: undoing the removal is what gives the node its tensors back. */
+    if (node->alive)
+        record(edit, (JournalEntry){JOURNAL_REMOVE, .node = node});
 }
 
 void edit_replace(Edit *edit, Node *node, Tensor *tensor) {

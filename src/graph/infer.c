@@ -82,16 +82,20 @@ static void infer_from_constants(const Inference *inference) {
         recipe.cost += input->recipe ? input->recipe->cost : 0;
         recipe.work += constant_work(input);
     }
-    bool is_static = true, is_small = true;
+    bool is_static = true, is_small = true, can_keep = true;
     for (int i = 0; i < inference->output_count; i++) {
         int64_t count = shape_count(&inference->outputs[i]->shape);
         is_static &= count >= 0 && inference->outputs[i]->type != TYPE_UNKNOWN;
         is_small &= count <= SMALL_ELEMENTS;
+        can_keep &= count <= EAGER_WORK;
         recipe.work += (size_t)MAX(count, 0);
     }
     bool can_wait = is_static && recipe.cost <= MAX_RECIPE_COST &&
                     inference->output_count <= MAX_RECIPE_OUTPUTS;
-    if (recipe.work <= EAGER_WORK && (is_small || !can_wait))
+    /* A recipe that has grown too long is computed, and the next one starts from its bytes. */
+    bool is_overdue =
+        is_static && can_keep && !can_wait && recipe.work <= (size_t)EAGER_WORK * MAX_RECIPE_COST;
+    if (is_overdue || (recipe.work <= EAGER_WORK && (is_small || !can_wait)))
         compute_now(inference, recipe.inputs);
     else if (can_wait)
         attach_recipes(inference, recipe);
@@ -163,8 +167,8 @@ static void settle_elements(Arena *arena, Tensor *tensor) {
 
 static void infer_values(const Inference *inference) {
     const Node *node = inference->node;
-    if (!inference->output_count || !inference->input_count || node->body_count ||
-        node_has_trait(node, OP_RANDOM) || !op_can_evaluate(node->op))
+    if (!inference->input_count || node->body_count || node_has_trait(node, OP_RANDOM) ||
+        !op_can_evaluate(node->op))
         return;
     int constants = 0;
     for (int i = 0; i < inference->input_count; i++)
@@ -194,7 +198,11 @@ static bool infer_outputs(Node *node, Tensor *const *inputs, Error *error) {
     for (int port = 0; port < node->output_count; port++)
         if (!infer_settle_shape(node->outputs[port], error))
             return false;
-    infer_values(&inference);
+    /* The op may know its value already, as ShapeOf does without its input's bytes. */
+    if (node->output_count == 1)
+        settle_elements(&model->arena, node->outputs[0]);
+    if (node->output_count && !node->outputs[0]->constant)
+        infer_values(&inference);
     for (int port = 0; port < node->output_count; port++)
         settle_elements(&model->arena, node->outputs[port]);
     return true;

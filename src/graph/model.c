@@ -22,8 +22,8 @@ Model *model_create(const char *path, OpFamilies families) {
     model->format = "";
     model->symbols = symbols_create();
     model->families = families;
-    for (; !*families || (*families)->name; families++)
-        for (const Op *op = *families; op && op->name; op++)
+    for (; *families; families++)
+        for (const Op *op = *families; op->name; op++)
             add_op(model, op);
     model->const_op = model_find_op(model, "Const");
     model->graph = assemble_graph(model);
@@ -137,6 +137,13 @@ bool model_has_op(const Model *model, bool (*wanted)(const Op *op, const void *c
             if (node_is_present(entry->nodes.items[--count]))
                 return true;
     }
+    return false;
+}
+
+bool model_has_had_ops(const Model *model, const char *prefix) {
+    for (size_t i = 0; i < model->op_entries.count; i++)
+        if (string_starts_with(model->op_entries.items[i]->op->name, prefix))
+            return true;
     return false;
 }
 

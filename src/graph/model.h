@@ -51,6 +51,8 @@ void model_list_nodes_if(Model *model, bool (*wanted)(const Op *op, const void *
 /* Whether there is any such node. */
 bool model_has_op(const Model *model, bool (*wanted)(const Op *op, const void *context),
                   const void *context);
+/* Whether it has had an opaque op of this prefix, at any step. */
+bool model_has_had_ops(const Model *model, const char *prefix);
 /* A present node by its name, or by a tensor's. Otherwise NULL, and the error offers the nearest.
  */
 Node *model_find_node(const Model *model, const char *name, Error *error);

@@ -124,8 +124,8 @@ bool op_is_of_framework(const Op *op) {
 }
 
 const Op *op_find(OpFamilies families, const char *name) {
-    for (; !*families || (*families)->name; families++)
-        for (const Op *op = *families; op && op->name; op++)
+    for (; *families; families++)
+        for (const Op *op = *families; op->name; op++)
             if (string_equal(op->name, name))
                 return op;
     return NULL;
@@ -140,8 +140,8 @@ const AttributeSpec *op_find_attribute(const Op *op, const char *name) {
 
 bool op_fail_unknown(OpFamilies families, const char *name, Error *error) {
     Nearest nearest = {name};
-    for (; !*families || (*families)->name; families++)
-        for (const Op *op = *families; op && op->name; op++)
+    for (; *families; families++)
+        for (const Op *op = *families; op->name; op++)
             nearest_consider(&nearest, op->name);
     return nearest_fail(&nearest, "op", error);
 }

@@ -129,6 +129,11 @@ static double number_as_real(Value number) {
     return number.kind == VALUE_REAL ? number.real : (double)number.integer;
 }
 
+bool value_as_number(Value value, double *number) {
+    *number = number_as_real(value);
+    return value.kind == VALUE_REAL || value.kind == VALUE_INTEGER;
+}
+
 static bool number_as_integer(Value number, int64_t *integer) {
     bool is_real = number.kind == VALUE_REAL;
     if (is_real && !(fabs(number.real) < 0x1p63 && number.real == trunc(number.real)))

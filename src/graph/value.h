@@ -92,6 +92,8 @@ Value value_copy(Arena *arena, Value value);
 /* The value as `kind`, where that loses nothing: 1 as a real, a small constant as a number or a
  * list, and a string in IR's spelling ("1, 2", "true", "f32") as anything but a constant. */
 bool value_coerce(Arena *arena, Value value, ValueKind kind, Value *out);
+/* Whether it is an integer or a real. */
+bool value_as_number(Value value, double *number);
 bool value_equal(Value a, Value b);
 /* In the notation of rules and text graphs. */
 void value_print(Text *text, const Symbols *symbols, Value value);

@@ -61,18 +61,14 @@ static bool find_misses(Inquiry *inquiry) {
     return why_find_whole_matches(inquiry);
 }
 
-static int fitting_nodes(const Miss *miss) {
-    return miss->match ? match_count_fitting(miss->match) : miss->matched;
-}
-
 static int compare_misses(const void *a, const void *b) {
     const Miss *left = a, *right = b;
     const int differences[] = {
         left->is_faint - right->is_faint,
         left->defect_count - right->defect_count,
-        fitting_nodes(right) - fitting_nodes(left),
-        !left->match - !right->match,
-        left->match && right->match ? match_compare(left->match, right->match) : 0,
+        !right->match - !left->match,
+        left->match && right->match ? match_compare(left->match, right->match)
+                                    : right->matched - left->matched,
         left->pass - right->pass,
         (int)left->site->origin->id - (int)right->site->origin->id,
         (int)left->site->id - (int)right->site->id,

@@ -64,15 +64,6 @@ static bool is_mostly_another_fusion(const Inquiry *inquiry, const Match *match)
     return false;
 }
 
-/* With few nodes right, a match says nothing about a site. */
-static bool is_worth_telling(const Inquiry *inquiry, const Match *match) {
-    int fitting = match_count_fitting(match);
-    if (match->flaw_count > 1)
-        return fitting >= match->flaw_count + (inquiry->target ? 1 : 2);
-    FlawKind kind = match->flaws[0].kind;
-    return fitting >= (kind == FLAW_OP || kind == FLAW_MISSING ? 2 : 1);
-}
-
 /* A rule to try, and whether it can afford a flaw in its last node. */
 typedef struct Attempt {
     const Rule *rule;
@@ -86,6 +77,29 @@ typedef struct Sweep {
     LIST(Attempt) attempts;
 } Sweep;
 
+/* Both map elements, or both reduce, and they take as many inputs. */
+static bool is_of_the_wanted_kind(const Match *match, const Flaw *flaw) {
+    if (flaw->pattern->kind != PATTERN_NODE)
+        return true;
+    const Op *wanted = model_find_op(match->root->graph->model, flaw->pattern->op);
+    return wanted && flaw->culprit->input_count == flaw->pattern->operand_count &&
+           node_has_trait(flaw->culprit, wanted->traits & (OP_ELEMENTWISE | OP_REDUCTION));
+}
+
+/* With few nodes right, a match says little. One node is enough only as a last resort. */
+static bool is_worth_telling(const Sweep *sweep, const Match *match) {
+    const Inquiry *inquiry = sweep->inquiry;
+    int fitting = match_count_fitting(match);
+    if (match->flaw_count > 1)
+        return fitting >= match->flaw_count + (inquiry->target ? 1 : 2);
+    const Flaw *flaw = &match->flaws[0];
+    if (fitting != 1 || (flaw->kind != FLAW_OP && flaw->kind != FLAW_MISSING))
+        return fitting >= 1;
+    bool has_fired = stage_rewrite_count(&inquiry->session->pipeline->stages.items[sweep->stage]);
+    return (inquiry->target || (sweep->is_asked && !has_fired)) && flaw->kind == FLAW_OP &&
+           is_of_the_wanted_kind(match, flaw);
+}
+
 static bool find_best_match(const Sweep *sweep, Node *root, Match *best) {
     bool has_best = false;
     for (size_t i = 0; i < sweep->attempts.count; i++) {
@@ -98,7 +112,7 @@ static bool find_best_match(const Sweep *sweep, Node *root, Match *best) {
         /* A whole match is left on purpose, or is for why_find_whole_matches. */
         if (!match.flaw_count)
             return false;
-        if (!is_worth_telling(sweep->inquiry, &match) || !inquiry_concerns(sweep->inquiry, &match))
+        if (!is_worth_telling(sweep, &match) || !inquiry_concerns(sweep->inquiry, &match))
             continue;
         if (!has_best || match_compare(&match, best) < 0)
             *best = match;
@@ -114,7 +128,8 @@ static void examine(const Sweep *sweep, Node *root) {
         return;
     bool is_taken = inquiry_finds_taken(inquiry, &match);
     bool is_faint = is_taken || match_is_faint(&match) || is_mostly_another_fusion(inquiry, &match);
-    if (is_taken ? !inquiry->target : is_faint && !sweep->is_asked)
+    bool is_fused = is_taken && remover_of(inquiry, root)->pass->is_fusion;
+    if (is_fused ? !inquiry->target : is_faint && !sweep->is_asked)
         return;
     const Match *kept = arena_copy(inquiry->arena, &match, sizeof match);
     LIST_PUSH(&inquiry->misses, explain_match(inquiry->arena, kept, sweep->stage));

@@ -32,5 +32,5 @@ const Op *const op_families[] = {
     gathering_ops,  scattering_ops,  generation_ops,   rearranging_ops,   sorting_ops,
     matrix_ops,     convolution_ops, pooling_ops,      normalization_ops, recurrent_ops,
     resampling_ops, detection_ops,   quantization_ops, signal_ops,        control_ops,
-    (const Op[]){{0}}, NULL,
+    NULL,
 };

@@ -106,16 +106,10 @@ static Value build_node(Edit *edit, const Op *op, const Expression *call, const 
 }
 
 static Value build_typed(Edit *edit, Value literal, ElementType type) {
-    const Constant *known = literal.kind == VALUE_TENSOR     ? literal.tensor->constant
-                            : literal.kind == VALUE_CONSTANT ? literal.constant
-                                                             : NULL;
-    if (literal.kind == VALUE_TENSOR || literal.kind == VALUE_CONSTANT) {
-        Tensor *tensor = build_operand(edit, literal, type);
-        if (tensor->type == type && known)
-            return value_tensor(tensor);
-        return value_tensor(BUILD(edit, "Convert($0, destination_type=$1)", tensor, type));
-    }
-    return value_tensor(build_operand(edit, literal, type));
+    Tensor *tensor = build_operand(edit, literal, type);
+    if (type && tensor->type != type)
+        tensor = BUILD(edit, "Convert($0, destination_type=$1)", tensor, type);
+    return value_tensor(tensor);
 }
 
 static Value build_call(Edit *edit, const Expression *call, const Scope *scope) {

@@ -67,15 +67,19 @@ static const Opening powers[] = {
 static const Opening direct = {2, {{0}, {1}}}, inverted = {2, {{0}, {1, true}}};
 static const Opening negated_factor = {2, {{0}, {-1}}}, negated_term = {1, {{0, true}}};
 
-static const Opening *opening_of_power(Node *node) {
-    double exponent;
-    Place place = {node_input(node, 1), node};
-    if (!place_is_number(place, &exponent) || place_enlarges(place))
-        return NULL;
+static const Opening *opening_of_exponent(double exponent) {
     for (size_t i = 0; i < COUNT_OF(exponents); i++)
         if (exponents[i] == exponent)
             return &powers[i];
     return NULL;
+}
+
+static const Opening *opening_of_power(Node *node) {
+    double exponent;
+    Place place = {node_input(node, 1), node};
+    return place_is_number(place, &exponent) && !place_enlarges(place)
+               ? opening_of_exponent(exponent)
+               : NULL;
 }
 
 /* Integer division rounds, so it is no inverse of multiplication. */
@@ -141,18 +145,38 @@ static bool open_power_with_flaw(Search *search, const Chain *chain, const Pairi
     return false;
 }
 
+/* Where the pattern has a Negative or a Power, the model has another function of one tensor. */
+static bool open_other_function(Search *search, const Chain *chain, const Pairing *pairing,
+                                int index) {
+    const Pattern *pattern = chain->pattern;
+    const Opening *opening = string_equal(pattern->op, "Negative") ? &negated_factor : NULL;
+    double exponent;
+    if (string_equal(pattern->op, "Power") &&
+        value_as_number(pattern->operands[1]->value, &exponent))
+        opening = opening_of_exponent(exponent);
+    Mark mark = search_mark(search);
+    Node *node = chain->operands[index].place.tensor->producer;
+    return (opening &&
+            search_spend(search, (Flaw){FLAW_OP, pattern, node, .expected_op = pattern->op}) &&
+            open_as(search, chain, pairing, index, opening)) ||
+           search_undo(search, mark);
+}
+
 static bool open_with_flaw(Search *search, const Chain *chain, const Pairing *pairing, int index,
                            const Opening *proper) {
     Node *node = chain->operands[index].place.tensor->producer;
-    if (node->input_count != 2 || !node_has_trait(node, OP_ELEMENTWISE) ||
-        !element_is_real(node->outputs[0]->type))
+    if (!node_has_trait(node, OP_ELEMENTWISE) || !element_is_real(node->outputs[0]->type))
         return false;
+    if (node->input_count != 2)
+        return node->input_count == 1 && !proper && !pairing->term.pattern &&
+               open_other_function(search, chain, pairing, index);
     if (is_product(chain) && node_is(node, "Power"))
         return open_power_with_flaw(search, chain, pairing, index, proper);
     const Opening *const openings[] = {&direct, &inverted};
+    static const char *const ops[2][2] = {{"Add", "Subtract"}, {"Multiply", "Divide"}};
     Mark mark = search_mark(search);
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        Flaw flaw = {FLAW_OP, chain->pattern, node, .expected = (double)i};
+        Flaw flaw = {FLAW_OP, chain->pattern, node, .expected_op = ops[is_product(chain)][i]};
         if (openings[i] != proper && search_spend(search, flaw) &&
             open_as(search, chain, pairing, index, openings[i]))
             return true;
@@ -352,12 +376,11 @@ static bool add_terms(Chain *chain, const Pattern *pattern, bool is_inverse);
 
 static bool add_term(Chain *chain, Term term) {
     const Pattern *pattern = term.pattern;
-    Value value = pattern->value;
+    double number;
     bool is_unnamed = pattern->variable == NO_VARIABLE;
     if (is_unnamed && pattern->kind == chain->pattern->kind)
         return add_terms(chain, pattern, term.is_inverse);
-    if (is_unnamed && (value.kind == VALUE_REAL || value.kind == VALUE_INTEGER)) {
-        double number = value.kind == VALUE_REAL ? value.real : (double)value.integer;
+    if (is_unnamed && value_as_number(pattern->value, &number)) {
         chain->wanted = combine(chain, chain->wanted, number, term.is_inverse);
         chain->literal = pattern;
     } else if (pattern->kind == PATTERN_SCALAR && !chain->scalar.pattern) {

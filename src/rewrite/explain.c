@@ -48,7 +48,7 @@ bool match_is_faint(const Match *match) {
     if (kind == MISS_OP || kind == MISS_OPERAND)
         return size < 3;
     if (kind == MISS_INTERPOSED)
-        return flaw->is_faint && size < 4;
+        return (flaw->is_faint && size < 4) || match->leftover_count;
     return flaw->is_faint ||
            (kind == MISS_NOT_CONSTANT && flaw->tensor && !shape_is_static(&flaw->tensor->shape));
 }
@@ -190,16 +190,9 @@ static void explain_operand(Arena *arena, const Match *match, const Flaw *flaw, 
     defect->remedy = "feed both from the same tensor, if that is what the model means";
 }
 
-static const char *expected_op(const Flaw *flaw) {
-    static const char *const chain_ops[2][2] = {{"Add", "Subtract"}, {"Multiply", "Divide"}};
-    if (flaw->pattern->kind == PATTERN_NODE)
-        return flaw->pattern->op;
-    return chain_ops[flaw->pattern->kind == PATTERN_PRODUCT][flaw->expected != 0];
-}
-
 static void explain_op(Arena *arena, const Flaw *flaw, Defect *defect) {
     defect->found = flaw->culprit->op->name;
-    defect->expected = expected_op(flaw);
+    defect->expected = flaw->expected_op;
     defect->message = arena_format(arena, "%s computes %s; the rule needs %s.",
                                    name_of(flaw->culprit), defect->found, defect->expected);
     defect->remedy =

@@ -48,7 +48,7 @@ static inline Node *guard_node(const Guard *guard, int index) {
 }
 
 /* Always false. It reads "CULPRIT has FOUND; the rule needs EXPECTED. To make it fire: REMEDY."
- * A NULL culprit is the node that reads the last named argument. The kind is MISS_ATTRIBUTE unless
+ * A NULL culprit is the node that reads the guard's constant. The kind is MISS_ATTRIBUTE unless
  * the guard has set guard->defect.kind since. */
 bool guard_refuse(Guard *guard, Node *culprit, const char *found, const char *expected,
                   const char *remedy);

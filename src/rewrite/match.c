@@ -45,11 +45,38 @@ static int unlikelihood(const Match *match) {
     return sum;
 }
 
+const Pattern *match_chosen(const Match *match, const Pattern *choice) {
+    for (int i = 0; i < choice->choice_count; i++)
+        for (int j = 0; j < match->choice_count; j++)
+            if (choice->choices[i] == match->choices[j])
+                return choice->choices[i];
+    return choice->choices[0];
+}
+
+static int count_written_nodes(const Match *match, const Pattern *pattern) {
+    if (pattern->kind == PATTERN_CHOICE)
+        return count_written_nodes(match, match_chosen(match, pattern));
+    bool is_chain = pattern->kind == PATTERN_SUM || pattern->kind == PATTERN_PRODUCT;
+    int count = is_chain ? MAX(pattern->operand_count - 1, 1) : pattern->op != NULL;
+    for (int i = 0; i < pattern->operand_count; i++)
+        count += count_written_nodes(match, pattern->operands[i]);
+    return count;
+}
+
+/* A match that reaches into a product before it has more nodes, and explains no more. */
+static int count_explained(const Match *match) {
+    int written = count_written_nodes(match, match->rule->pattern);
+    for (int i = 0; i < match->flaw_count; i++)
+        written -= match->flaws[i].kind == FLAW_OP || match->flaws[i].kind == FLAW_MISSING;
+    return MIN(match_count_fitting(match), written);
+}
+
 int match_compare(const Match *a, const Match *b) {
     if (a->flaw_count != b->flaw_count)
         return a->flaw_count - b->flaw_count;
-    int more = match_count_fitting(b) - match_count_fitting(a);
-    return more ? more : unlikelihood(a) - unlikelihood(b);
+    int more = count_explained(b) - count_explained(a);
+    int fewer = match_count_fitting(a) - match_count_fitting(b);
+    return more ? more : fewer ? fewer : unlikelihood(a) - unlikelihood(b);
 }
 
 bool search_spend(Search *search, Flaw flaw) {
@@ -83,6 +110,14 @@ static bool values_same(Value a, Value b) {
     return are_tensors ? tensor_same(a.tensor, b.tensor) : value_equal(a, b);
 }
 
+/* Both factors of a square come through an extra node before it, and that is one flaw. */
+static bool comes_through_extra_node(const Match *match, Value bound, Value value) {
+    for (int i = 0; i < match->node_count && value.kind == VALUE_TENSOR; i++)
+        if (match->nodes[i].node == value.tensor->producer && !match->nodes[i].pattern)
+            return values_same(bound, value_tensor(node_input(match->nodes[i].node, 0)));
+    return false;
+}
+
 static bool bind(Search *search, const Pattern *pattern, int variable, Value value, Node *reader) {
     Match *match = search->match;
     if (variable == NO_VARIABLE)
@@ -93,6 +128,8 @@ static bool bind(Search *search, const Pattern *pattern, int variable, Value val
         return true;
     }
     return values_same(match->bindings[variable].value, value) ||
+           (match->flaw_count &&
+            comes_through_extra_node(match, match->bindings[variable].value, value)) ||
            (variable == pattern->variable && value.kind == VALUE_TENSOR && reader &&
             search_spend(search, (Flaw){FLAW_OPERAND, pattern, reader,
                                         match->bindings[variable].reader, value.tensor}));
@@ -157,8 +194,7 @@ static bool accept_number(Search *search, const Pattern *pattern, Place place) {
         return search_spend(search, flaw_of_non_number(pattern, place));
     }
     if (pattern->kind == PATTERN_LITERAL) {
-        Value literal = pattern->value;
-        flaw.expected = literal.kind == VALUE_REAL ? literal.real : (double)literal.integer;
+        value_as_number(pattern->value, &flaw.expected);
         if (!numbers_agree(number, flaw.expected, place.tensor->type) &&
             !search_spend(search, flaw))
             return false;
@@ -241,7 +277,7 @@ static bool solve_other_op(Search *search, const Pattern *pattern, Node *node, c
     bool has_same_arity = node->input_count == pattern->operand_count;
     if (!node->input_count || !pattern->operand_count ||
         (!has_same_arity && only_data_operand(pattern) != pattern->operands[0]) ||
-        !search_spend(search, (Flaw){FLAW_OP, pattern, node}))
+        !search_spend(search, (Flaw){FLAW_OP, pattern, node, .expected_op = pattern->op}))
         return false;
     VariableSet *doubtful = &search->match->doubtful;
     *doubtful |= pattern->variable == NO_VARIABLE ? 0 : 1U << pattern->variable;
@@ -380,6 +416,21 @@ static bool solve_with_flaw(Search *search, const Goal *goal, Mark mark) {
            search_undo(search, mark) || solve_as_odd_one(search, goal) || search_undo(search, mark);
 }
 
+/* The node that reads the guard's first constant, or else its last tensor. */
+static Node *reader_of_arguments(const Match *match, const GuardCall *call) {
+    Node *reader = match->root;
+    for (int i = 0; i < call->argument_count; i++) {
+        int variable = call->variables[i];
+        Value value = variable == NO_VARIABLE ? BUILD_NONE : match_value(match, variable);
+        if (value.kind == VALUE_NONE || !match->bindings[variable].reader)
+            continue;
+        reader = match->bindings[variable].reader;
+        if (value.kind != VALUE_TENSOR || value.tensor->constant)
+            break;
+    }
+    return reader;
+}
+
 bool match_ask_guard(const Match *match, const GuardCall *call, Guard *guard) {
     Value arguments[MAX_ARGUMENTS];
     for (int i = 0; i < call->argument_count; i++) {
@@ -398,11 +449,8 @@ bool match_ask_guard(const Match *match, const GuardCall *call, Guard *guard) {
                                                call->function->parameters),
                                     "correct the rule");
     guard->arguments = NULL;
-    for (int i = call->argument_count - 1; i >= 0 && !holds && !guard->defect.culprit; i--)
-        if (call->variables[i] != NO_VARIABLE && match->bound >> call->variables[i] & 1)
-            guard->defect.culprit = match->bindings[call->variables[i]].reader;
-    if (!guard->defect.culprit)
-        guard->defect.culprit = match->root;
+    if (!holds && !guard->defect.culprit)
+        guard->defect.culprit = reader_of_arguments(match, call);
     return holds;
 }
 

@@ -43,7 +43,8 @@ typedef struct Flaw {
     const Pattern *pattern;
     Node *culprit, *related;
     Tensor *tensor;
-    double expected; /* FLAW_VALUE */
+    double expected;         /* FLAW_VALUE */
+    const char *expected_op; /* FLAW_OP */
     const AttributePattern *attribute;
     const GuardCall *guard;
     bool is_faint;
@@ -80,6 +81,8 @@ int match_compare(const Match *a, const Match *b);
 /* The nodes that have the op that the pattern wants. */
 int match_count_fitting(const Match *match);
 bool match_has_node(const Match *match, const Node *node);
+/* The alternative that it took. */
+const Pattern *match_chosen(const Match *match, const Pattern *choice);
 bool match_has_same_nodes(const Match *a, const Match *b);
 /* VALUE_NONE if the variable is unbound. */
 Value match_value(const Match *match, int variable);

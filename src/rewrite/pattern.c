@@ -160,13 +160,6 @@ static void add_term(Pattern *chain, const Pattern *pattern, bool is_inverse) {
     chain->terms[chain->term_count++] = (Term){pattern, is_inverse};
 }
 
-static bool literal_number(const Pattern *pattern, double *number) {
-    Value value = pattern->value;
-    *number = value.kind == VALUE_REAL ? value.real : (double)value.integer;
-    return pattern->kind == PATTERN_LITERAL &&
-           (value.kind == VALUE_REAL || value.kind == VALUE_INTEGER);
-}
-
 static const Pattern *square_root_of(Compiler *compiler, const Pattern *base) {
     Pattern *root = create(compiler, PATTERN_NODE);
     root->op = "Sqrt";
@@ -195,7 +188,7 @@ static const Pattern *repeat_base(Compiler *compiler, const Expression *call, Pa
 static const Pattern *normalise_power(Compiler *compiler, const Expression *call, Pattern *power) {
     double exponent;
     const Pattern *base = power->operands[0];
-    if (!literal_number(power->operands[1], &exponent))
+    if (!value_as_number(power->operands[1]->value, &exponent))
         return power;
     if (exponent == 0.5)
         return square_root_of(compiler, base);
@@ -221,7 +214,7 @@ static const Pattern *normalise(Compiler *compiler, const Expression *call, Patt
     for (int i = 0; i < pattern->operand_count; i++) {
         double number;
         bool is_reciprocal = i == 0 && string_equal(op, "Divide") &&
-                             literal_number(pattern->operands[0], &number) && number == 1;
+                             value_as_number(pattern->operands[0]->value, &number) && number == 1;
         if (!is_reciprocal)
             add_term(pattern, pattern->operands[i], inverts && i > 0);
     }

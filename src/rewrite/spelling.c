@@ -8,17 +8,9 @@ typedef struct Speller {
     Span span;
 } Speller;
 
-static const Pattern *chosen(const Match *match, const Pattern *choice) {
-    for (int i = 0; i < choice->choice_count; i++)
-        for (int j = 0; j < match->choice_count; j++)
-            if (choice->choices[i] == match->choices[j])
-                return choice->choices[i];
-    return choice->choices[0];
-}
-
 static VariableSet find_mentioned(const Match *match, const Pattern *pattern) {
     if (pattern->kind == PATTERN_CHOICE)
-        return find_mentioned(match, chosen(match, pattern));
+        return find_mentioned(match, match_chosen(match, pattern));
     bool is_name = pattern->kind == PATTERN_ANY && pattern->variable != NO_VARIABLE;
     VariableSet mentioned = is_name ? 1U << pattern->variable : 0;
     for (int i = 0; i < pattern->operand_count; i++)
@@ -38,7 +30,7 @@ static bool leads_to_mark(const Speller *speller, const Pattern *pattern) {
     if (stands_for(pattern, speller->marked))
         return true;
     if (pattern->kind == PATTERN_CHOICE)
-        return leads_to_mark(speller, chosen(speller->match, pattern));
+        return leads_to_mark(speller, match_chosen(speller->match, pattern));
     for (int i = 0; i < pattern->operand_count; i++)
         if (leads_to_mark(speller, pattern->operands[i]))
             return true;
@@ -88,7 +80,7 @@ static void print_body(Speller *speller, const Pattern *pattern, int depth) {
         if (pattern->op)
             print_call(speller, pattern, depth);
         else
-            print(speller, chosen(speller->match, pattern), depth);
+            print(speller, match_chosen(speller->match, pattern), depth);
     }
 }
 

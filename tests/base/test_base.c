@@ -20,7 +20,11 @@ static void reals_print_short_and_read_back(void **state) {
     const struct {
         double number;
         const char *expected;
-    } cases[] = {{0.1, "0.1"}, {1e-12F, "1e-12"}, {2147483648.0, "2147483648"}, {1.0 / 3, "0.3333333333333333"}, {1.0F / 3, "0.33333334"}};
+    } cases[] = {{0.1, "0.1"},
+                 {1e-12F, "1e-12"},
+                 {2147483648.0, "2147483648"},
+                 {1.0 / 3, "0.3333333333333333"},
+                 {1.0F / 3, "0.33333334"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Text text = {0};
         text_append_real(&text, cases[i].number);

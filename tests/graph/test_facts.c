@@ -22,7 +22,8 @@ static void equal_polynomials_are_one_dim(void **state) {
     assert_int_equal(dim_divide_exactly(symbols, rows, 5), DIM_UNKNOWN);
     Dim longer = dim_add(symbols, seq, 1);
     assert_int_equal(dim_subtract(symbols, longer, seq), 1);
-    assert_int_equal(dim_divide_exactly(symbols, dim_multiply(symbols, longer, batch), longer), batch);
+    assert_int_equal(dim_divide_exactly(symbols, dim_multiply(symbols, longer, batch), longer),
+                     batch);
     assert_int_equal(dim_divide(symbols, longer, 2), dim_divide(symbols, longer, 2));
     assert_int_equal(dim_divide(symbols, -7, 2), -4);
     assert_false(dim_never_negative(symbols, dim_subtract(symbols, seq, 1)));
@@ -89,10 +90,11 @@ static const Node *node_named(const Session *session, const char *name) {
 
 static void large_values_are_recipes_and_growth_is_not_folded(void **state) {
     (void)state;
-    Session *session = support_read("w = Const(3) : f32[100,100]\nscaled = Multiply(w, 2)\n"
-                                    "giant = Broadcast(f32(1), [100000, 100000])\n"
-                                    "q = Const(1) : i8[4]\nwide = Convert(q, destination_type=f32)\n"
-                                    "a = Result(scaled)\nb = Result(giant)\nc = Result(wide)\n");
+    Session *session =
+        support_read("w = Const(3) : f32[100,100]\nscaled = Multiply(w, 2)\n"
+                     "giant = Broadcast(f32(1), [100000, 100000])\n"
+                     "q = Const(1) : i8[4]\nwide = Convert(q, destination_type=f32)\n"
+                     "a = Result(scaled)\nb = Result(giant)\nc = Result(wide)\n");
     const Node *scaled = node_named(session, "scaled");
     Array array;
     Error error;
@@ -108,9 +110,10 @@ static void large_values_are_recipes_and_growth_is_not_folded(void **state) {
 
 static void symbols_pass_through_shape_arithmetic(void **state) {
     (void)state;
-    Session *session = support_read("x = Parameter() : f32[batch,seq,768]\n"
-        "lead = Gather(ShapeOf(x), i64([0, 1]), 0)\n"
-        "heads = Reshape(x, Concat(lead, [12, -1], axis=0))\ny = Result(heads)\n");
+    Session *session =
+        support_read("x = Parameter() : f32[batch,seq,768]\n"
+                     "lead = Gather(ShapeOf(x), i64([0, 1]), 0)\n"
+                     "heads = Reshape(x, Concat(lead, [12, -1], axis=0))\ny = Result(heads)\n");
     const Tensor *heads = node_named(session, "heads")->outputs[0];
     assert_string_equal(tensor_label(session->model->symbols, heads).text, "f32[batch,seq,12,64]");
     session_free(session);

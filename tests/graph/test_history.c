@@ -15,14 +15,15 @@ static char *take_snapshot(const Model *model) {
         text_format(&text, "%u %s %s in graph %u, %d controls:", node->id, node->name,
                     node->op->name, node->graph->id, node->control_count);
         for (int port = 0; port < node->input_count; port++)
-            text_format(&text, " %d:%d", node_input(node, port) ? (int)node_producer(node, port)->id : -1,
+            text_format(&text, " %d:%d",
+                        node_input(node, port) ? (int)node_producer(node, port)->id : -1,
                         node_input(node, port) ? node_input(node, port)->port : -1);
         for (int j = 0; j < node->attribute_count; j++) {
             text_format(&text, " %s=", node->attributes[j].name);
             value_print(&text, NULL, node->attributes[j].value);
         }
         for (int port = 0; port < node->output_count; port++) {
-            FOR_EACH_READER(reader, node->outputs[port]) {
+            FOR_EACH_READER (reader, node->outputs[port]) {
                 text_format(&text, " %d>%u:%d", port, reader->node->id, input_port(reader));
             }
         }
@@ -88,7 +89,7 @@ static void seeking_gives_what_running_gave(void **state) {
     assert_every_step(support_open("examples/tour.gst"));
     for (const Pass *const *pass = builtin_passes; !*pass || (*pass)->name; pass++)
         if (*pass)
-        assert_every_step(support_run((*pass)->example, NULL));
+            assert_every_step(support_run((*pass)->example, NULL));
 }
 
 static Node *pick_node(Model *model, Random *random) {
@@ -147,7 +148,8 @@ static void a_fork_leaves_no_trace(void **state) {
 static void a_fused_node_knows_its_sources_and_its_change(void **state) {
     (void)state;
     Session *session = support_run("x = Parameter() : f32[2]\ngate = onnx.Sigmoid(x)\n"
-                                   "act = onnx.Mul(x, gate)\ny = Result(act)\n", NULL);
+                                   "act = onnx.Mul(x, gate)\ny = Result(act)\n",
+                                   NULL);
     Model *model = session->model;
     NodeList sources = {0};
     history_list_sources(model, node_producer(model->graph->last, 0), &sources);

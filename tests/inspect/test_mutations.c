@@ -1,5 +1,5 @@
-/* Breaks each rule's site in one random way, inside a larger graph, and asks `why` about the pass. */
-#include <stdio.h>
+/* Breaks each rule's site in one random way, inside a larger graph, and asks `why` about the pass.
+ */
 
 #include "passes/pipeline.h"
 #include "src/base/random.h"
@@ -7,7 +7,10 @@
 #include "tests/support/misses.h"
 #include "tests/support/sites.h"
 
-enum { TRIALS_FOR_EACH_RULE = 40, MAX_LINES = 16 };
+enum {
+    TRIALS_FOR_EACH_RULE = 40,
+    MAX_LINES = 16
+};
 
 /* name = op(operands) rest. A Const's line is kept whole, in `rest`. */
 typedef struct Line {
@@ -21,6 +24,7 @@ typedef struct Mutant {
     Random *random;
     Line lines[MAX_LINES];
     int line_count;
+    const Line *mutated;
     Text before, after;  /* lines that the mutation adds */
     const char *culprit; /* the mutated node */
 } Mutant;
@@ -31,7 +35,8 @@ static Line parse_line(Arena *arena, Parser *parser) {
     const Expression *call = parser_expression(parser);
     assert_non_null(call);
     line.op = call->name;
-    for (const char *start = strchr(call->start, '(') + 1; line.operand_count < call->operand_count;) {
+    for (const char *start = strchr(call->start, '(') + 1;
+         line.operand_count < call->operand_count;) {
         const char *end = call->operands[line.operand_count]->end;
         line.operands[line.operand_count++] = arena_substring(arena, start, (size_t)(end - start));
         start = end + strspn(end, ", ");
@@ -120,8 +125,8 @@ static bool drop_axes(Mutant *mutant, Line *line, const char **operand) {
     return string_equal(*operand, "keep_dims=true") && (*operand = "keep_dims=false");
 }
 
-static const Mutation mutations[] = {change_op,         interpose, change_constant, feed_at_run_time,
-                                     read_other_tensor, share,     drop_axes};
+static const Mutation mutations[] = {
+    change_op, interpose, change_constant, feed_at_run_time, read_other_tensor, share, drop_axes};
 
 static size_t draw(Mutant *mutant, size_t count) {
     return (size_t)(random_bits(mutant->random) % count);
@@ -136,6 +141,7 @@ static void mutate(Mutant *mutant, const Site *site) {
         Line *line = &mutant->lines[draw(mutant, (size_t)mutant->line_count)];
         const char **operand = &line->operands[draw(mutant, (size_t)line->operand_count)];
         text_truncate(&mutant->after, 0);
+        mutant->mutated = line;
         mutant->culprit = line->name;
         is_done = !string_equal(line->op, "Const") &&
                   mutations[draw(mutant, COUNT_OF(mutations))](mutant, line, operand);
@@ -148,9 +154,11 @@ static const char *print_graph(Mutant *mutant) {
     text_append(&text, "in = Parameter() : f32[2,4,6,6]\nk = Parameter() : f32[2,4,6,6]\n"
                        "v = Parameter() : f32[2,4,6,6]\nmix = Const(random=9) : f32[6,6]\n"
                        "x = Add(MatMul(Cos(in), mix), in)\nother = Subtract(Cos(k), in)\n");
-    text_append(&text, text_string(&mutant->before));
-    for (int i = 0; i < mutant->line_count; i++)
+    for (int i = 0; i < mutant->line_count; i++) {
+        text_append(&text,
+                    &mutant->lines[i] == mutant->mutated ? text_string(&mutant->before) : "");
         print_line(&text, &mutant->lines[i]);
+    }
     text_format(&text, "%sy = Result(Floor(Cos(out)))\nside = Result(Multiply(other, Cos(x)))\n",
                 text_string(&mutant->after));
     text_free(&mutant->before);
@@ -185,11 +193,8 @@ static void judge(Session *session, const Site *site, const char *culprit, Tally
     for (size_t i = 0; i < report.entries.count; i++)
         assert_false(fired_at(session, &report.entries.items[i].miss));
     if (!support_count_rewrites(session, site->pass)) {
-        bool is_named = report.entries.count && blames(&report.entries.items[0].miss, culprit);
+        tally->named += report.entries.count && blames(&report.entries.items[0].miss, culprit);
         tally->stopped++;
-        tally->named += is_named;
-        if (!is_named && getenv("SHOW_MUTANTS"))
-            printf("%s: %s is not named in\n%s\n", site->rule, culprit, session->setup.source);
     }
     why_free(&report);
 }
@@ -214,7 +219,8 @@ static void the_first_miss_names_the_mutated_node_and_no_fused_site(void **state
             arena_free(&mutant.arena);
         }
     }
-    print_message("named in %zu of %zu trials that stopped the fusion\n", tally.named, tally.stopped);
+    print_message("named in %zu of %zu trials that stopped the fusion\n", tally.named,
+                  tally.stopped);
     assert_true(tally.stopped > 500);
     assert_true(100 * tally.named >= 95 * tally.stopped);
 }
@@ -236,7 +242,8 @@ static void every_rule_of_every_fusion_has_a_site(void **state) {
         const Rule *rule = stage->rules && stage->pass->is_fusion ? stage->rules->rules : NULL;
         for (; rule; rule = rule->next)
             if (rule->rewrite && !has_site(stage->pass->name, rule->name))
-                fail_msg("tests/support/sites.c lacks rule %s of %s", rule->name, stage->pass->name);
+                fail_msg("tests/support/sites.c lacks rule %s of %s", rule->name,
+                         stage->pass->name);
     }
     pipeline_free(pipeline);
 }

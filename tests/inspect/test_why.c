@@ -5,8 +5,8 @@
 
 #define INPUTS "x = Parameter() : f32[n,4]\nz = Parameter() : f32[n,4]\n"
 #define GELU(at, input, root, one)                                                                 \
-    at "/div = Divide(" input ", " root ")\n" at "/erf = Erf(" at "/div)\n"                        \
-    at "/add = Add(" at "/erf, " one ")\n" at " = Multiply(Multiply(" input ", " at "/add), 0.5)\n"
+    at "/div = Divide(" input ", " root ")\n" at "/erf = Erf(" at "/div)\n" at "/add = Add(" at    \
+       "/erf, " one ")\n" at " = Multiply(Multiply(" input ", " at "/add), 0.5)\n"
 
 static Outcome ask(Scratch *scratch, const char *graph, const char *arguments) {
     const char *path = scratch_write(scratch, "model.gst", graph);
@@ -24,13 +24,14 @@ static const char three_gelus[] = INPUTS GELU("a", "x", "1.4142135", "1") GELU("
     GELU("c", "b", "1.5", "1") "y = Result(c)\n";
 
 static void a_miss_names_culprit_cause_count_and_cure(void **state) {
-    assert_string_equal(answer(*state, three_gelus, ""),
+    assert_string_equal(
+        answer(*state, three_gelus, ""),
         "gelu-fusion missed at b: 4 of 5 nodes match rule erf\n"
         "  Multiply(x, 0.5, Add(Erf(Divide(x, 1.41421)), 1))\n"
         "                                     ^^^^^^^\n"
         "  b/div divides by 1.5; the rule needs 1.41421. The same holds at 1 more site: c. It fired at 1\n"
         "  other site.\n"
-        "  To make it fire: correct that constant in the source model.\n\n"
+        "  To make it fire: correct the constant b/div/1 in the source model.\n\n"
         "gelu-fusion: 1 of 3 fused\n");
 }
 
@@ -38,26 +39,34 @@ static void json_has_the_documented_fields(void **state) {
     json_t *json = json_loads(answer(*state, three_gelus, "--json"), 0, NULL);
     const char *pass, *kind, *node, *expected, *found, *site;
     int matched, of, fired;
-    assert_int_equal(json_unpack(json, "{s[{ss ss ss ss ss si si s[s]}] s{si}}", "misses", "pass", &pass, "kind", &kind, "node", &node,
-                    "expected", &expected, "found", &found, "matched", &matched, "of", &of, "sites", &site, "fired", "gelu-fusion", &fired), 0);
-    const char *all = arena_format(&((Scratch *)*state)->arena, "%s %s %s %s %s %s %d %d %d", pass, kind, node, expected, found, site, matched, of, fired);
+    assert_int_equal(json_unpack(json, "{s[{ss ss ss ss ss si si s[s]}] s{si}}", "misses", "pass",
+                                 &pass, "kind", &kind, "node", &node, "expected", &expected,
+                                 "found", &found, "matched", &matched, "of", &of, "sites", &site,
+                                 "fired", "gelu-fusion", &fired),
+                     0);
+    const char *all = arena_format(&((Scratch *)*state)->arena, "%s %s %s %s %s %s %d %d %d", pass,
+                                   kind, node, expected, found, site, matched, of, fired);
     assert_string_equal(all, "gelu-fusion constant b/div 1.41421 1.5 b 4 5 1");
     json_decref(json);
 }
 
 static void counts_tell_the_three_cases_apart(void **state) {
-    const char *two = INPUTS GELU("a", "x", "1.4142135", "1") GELU("b", "a", "1.4142135", "1") "y = Result(b)\n";
+    const char *two =
+        INPUTS GELU("a", "x", "1.4142135", "1") GELU("b", "a", "1.4142135", "1") "y = Result(b)\n";
     assert_string_equal(answer(*state, two, "gelu-fusion"), "gelu-fusion: all 2 fused\n");
-    assert_string_equal(answer(*state, two, "pad-fusion"), "pad-fusion: nothing like it in this model\n");
+    assert_string_equal(answer(*state, two, "pad-fusion"),
+                        "pad-fusion: nothing like it in this model\n");
     Outcome unknown = ask(*state, two, "glu-fusion");
     assert_int_equal(unknown.status, 1);
     assert_contains(unknown.messages, "there is no pass 'glu-fusion'; did you mean 'gelu-fusion'?");
-    assert_contains(answer(*state, two, "--at b/erf"), "b/erf was fused by gelu-fusion, rule erf, into b.");
+    assert_contains(answer(*state, two, "--at b/erf"),
+                    "b/erf was fused by gelu-fusion, rule erf, into b.");
     assert_contains(ask(*state, two, "--at b/erff").messages, "did you mean 'b/erf'?");
 }
 
 static void require_is_a_check_for_ci(void **state) {
-    assert_int_equal(ask(*state, three_gelus, "--require gelu-fusion=1 --require pad-fusion=0").status, 0);
+    assert_int_equal(
+        ask(*state, three_gelus, "--require gelu-fusion=1 --require pad-fusion=0").status, 0);
     Outcome failed = ask(*state, three_gelus, "--require gelu-fusion=3");
     assert_int_equal(failed.status, 1);
     assert_contains(failed.messages, "gelu-fusion fired 1 time, and is required to fire 3");
@@ -81,13 +90,15 @@ static void chance_likenesses_are_not_listed_unasked(void **state) {
         "w = Const(random=1) : f32[4,4]\n"
         "mlp = Multiply(ReLU(MatMul(ReLU(MatMul(rms, w)), w)), 3)\n"
         "y = Result(Divide(mlp, ReduceSum(mlp, [1], keep_dims=true)))\n";
-    assert_string_equal(answer(*state, graph, ""), "hsigmoid-fusion: 1 of 1 fused\nNo fusion was missed.\n");
+    assert_string_equal(answer(*state, graph, ""),
+                        "hsigmoid-fusion: 1 of 1 fused\nNo fusion was missed.\n");
     assert_contains(answer(*state, graph, "swish-fusion"), "swish-fusion came near at gate");
 }
 
 static void a_run_time_operand_leads_to_its_input(void **state) {
-    const char *graph = INPUTS "rows = Convert(Gather(ShapeOf(z), 0, 0), destination_type=f32)\n"
-        GELU("a", "x", "rows", "1") "y = Result(a)\n";
+    const char *graph =
+        INPUTS "rows = Convert(Gather(ShapeOf(z), 0, 0), destination_type=f32)\n" GELU(
+            "a", "x", "rows", "1") "y = Result(a)\n";
     assert_contains(answer(*state, graph, ""), "depends on the shape of the model input z");
     assert_contains(answer(*state, graph, ""), "--input 'z[...]'");
 }
@@ -102,16 +113,20 @@ static void the_history_names_the_pass_that_broke_or_completed_a_pattern(void **
     Scratch *scratch = *state;
     const char *graph = INPUTS "first = Multiply(x, 3)\nsecond = Multiply(first, 5)\n"
                                "out = Exp(Tanh(second))\ny = Result(out)\n";
-    const char *late = scratch_write(scratch, "late.rules",
+    const char *late = scratch_write(
+        scratch, "late.rules",
         "pass late after linear-merge\nrule r\n  match Exp(Tanh(Multiply(a:Multiply(x, 3), 5)))\n"
         "  rewrite Exp(Tanh(Multiply(x, 15)))\n");
     const char *said = answer(scratch, graph, arena_format(&scratch->arena, "--rules %s", late));
     assert_contains(said, "The pattern was whole until linear-merge changed first.");
     assert_contains(said, "--move late:before:linear-merge");
-    said = answer(scratch, graph, arena_format(&scratch->arena, "--rules %s --move late:before:linear-merge", late));
+    said =
+        answer(scratch, graph,
+               arena_format(&scratch->arena, "--rules %s --move late:before:linear-merge", late));
     assert_contains(said, "late: 1 of 1 fused");
 
-    const char *early = scratch_write(scratch, "early.rules",
+    const char *early = scratch_write(
+        scratch, "early.rules",
         "pass early before swish-fusion\nrule r\n  match Abs(Swish(x))\n  rewrite Mish(x)\n");
     said = answer(scratch, INPUTS "y = Result(Abs(Multiply(x, Sigmoid(x))))\n",
                   arena_format(&scratch->arena, "--rules %s --json", early));
@@ -123,8 +138,11 @@ static void trying_tells_a_strict_rule_from_another_function(void **state) {
     assert_contains(answer(*state, three_gelus, "--try"), "this is another function");
     assert_contains(answer(*state, INPUTS GELU("a", "x", "1.4142", "1") "y = Result(a)\n", "--try"),
                     "the rule is stricter");
-    assert_contains(answer(*state, INPUTS GELU("a", "x", "1.4142135", "1") "y = Result(a)\nprobe = Result(a/erf)\n", "--try"),
-                    "keep 2 of the 5 nodes for the other reader");
+    assert_contains(
+        answer(*state,
+               INPUTS GELU("a", "x", "1.4142135", "1") "y = Result(a)\nprobe = Result(a/erf)\n",
+               "--try"),
+        "keep 2 of the 5 nodes for the other reader");
 }
 
 int main(void) {

@@ -7,7 +7,8 @@
 static const char graph[] = "x = Parameter() : f32[n,3]\nabs = Abs(x)\nadd = Add(abs, 1)\n"
                             "out = Divide(x, add)\ny = Result(out)\n";
 
-static const char softsign[] = "rule softsign\n  match Divide(x, Add(Abs(x), 1))\n  rewrite SoftSign(x)\n";
+static const char softsign[] =
+    "rule softsign\n  match Divide(x, Add(Abs(x), 1))\n  rewrite SoftSign(x)\n";
 
 static Session *open_with(const char *source, const char *rules, Error *error) {
     Setup setup = {.source = source, .rule_source = rules, .passes = builtin_passes, .check = true};
@@ -17,7 +18,8 @@ static Session *open_with(const char *source, const char *rules, Error *error) {
 static void a_users_pass_runs_where_it_says(void **state) {
     Scratch *scratch = *state;
     Error error;
-    Session *session = open_with(graph, arena_format(&scratch->arena, "pass mine before gelu-fusion\n%s", softsign), &error);
+    Session *session = open_with(
+        graph, arena_format(&scratch->arena, "pass mine before gelu-fusion\n%s", softsign), &error);
     assert_ok(session, &error);
     assert_ops(session, "SoftSign");
     assert_int_equal(pipeline_find(session->pipeline, "mine", &error) + 1,
@@ -33,7 +35,9 @@ static void shared_nodes_block_unless_the_rule_keeps_them(void **state) {
     Session *session = open_with(shared, softsign, &error);
     assert_ops(session, "Abs Add Divide");
     session_free(session);
-    session = open_with(shared, scratch_replace(scratch, softsign, "  rewrite", "  keep shared\n  rewrite"), &error);
+    session = open_with(shared,
+                        scratch_replace(scratch, softsign, "  rewrite", "  keep shared\n  rewrite"),
+                        &error);
     assert_ops(session, "Abs SoftSign");
     session_free(session);
 }
@@ -41,22 +45,32 @@ static void shared_nodes_block_unless_the_rule_keeps_them(void **state) {
 static void a_mistake_gets_line_column_and_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"rule a\n  match Relu(x)\n  rewrite x\n", "rules:2:9: there is no op 'Relu'; did you mean 'ReLU'?"},
+        {"rule a\n  match Relu(x)\n  rewrite x\n",
+         "rules:2:9: there is no op 'Relu'; did you mean 'ReLU'?"},
         {"rule a\n  match Abs(x\n  rewrite x\n", "rules:3:3: expected ',' or ')', found 'rewrite'"},
         {"rule a\n  match Abs(x, y)\n  rewrite x\n", "rules:2:9: Abs takes the inputs"},
-        {"rule a\n  match Abs(data)\n  rewrite Exp(dta)\n", "rules:3:15: there is no name in the pattern 'dta'; did you mean 'data'?"},
-        {"rule a\n  match Abs(x)\n  where keep_dims(x)\n  rewrite x\n", "rules:3:9: there is no guard 'keep_dims'; did you mean 'keeps_dims'?"},
-        {"rule a\n  match Abs(x)\n  where same_axes(x)\n  rewrite x\n", "rules:3:9: same_axes takes (first second)"},
-        {"rule a\n  match Clamp(x, low=0)\n  rewrite x\n", "rules:2:22: Clamp has no attribute 'low'"},
+        {"rule a\n  match Abs(data)\n  rewrite Exp(dta)\n",
+         "rules:3:15: there is no name in the pattern 'dta'; did you mean 'data'?"},
+        {"rule a\n  match Abs(x)\n  where keep_dims(x)\n  rewrite x\n",
+         "rules:3:9: there is no guard 'keep_dims'; did you mean 'keeps_dims'?"},
+        {"rule a\n  match Abs(x)\n  where same_axes(x)\n  rewrite x\n",
+         "rules:3:9: same_axes takes (first second)"},
+        {"rule a\n  match Clamp(x, low=0)\n  rewrite x\n",
+         "rules:2:22: Clamp has no attribute 'low'"},
         {"rule a\n  match x\n  rewrite x\n", "rules:2:9: a pattern must be an op"},
-        {"rule a\n  match Abs(x)\n", "expected 'where', 'keep shared', 'quiet' or 'rewrite' in rule a"},
+        {"rule a\n  match Abs(x)\n",
+         "expected 'where', 'keep shared', 'quiet' or 'rewrite' in rule a"},
         {"let f(x) = f(x)\nrule a\n  match f(x)\n  rewrite x\n", "rules:1:12: there is no op 'f'"},
-        {"pass p after glu-fusion\nrule a\n  match Abs(x)\n  rewrite x\n", "rules:1:1: there is no pass 'glu-fusion'; did you mean 'gelu-fusion'?"},
+        {"pass p after glu-fusion\nrule a\n  match Abs(x)\n  rewrite x\n",
+         "rules:1:1: there is no pass 'glu-fusion'; did you mean 'gelu-fusion'?"},
         {"pass dead-code\nrule a\n  match Abs(x)\n  rewrite x\n", "written in C"},
         {"# nothing\n", "expected a rule"},
-        {"rule again\n  match Abs(x)\n  rewrite Abs(Abs(x))\n", "rules (rule again) at node abs: it would loop for ever"},
-        {"rule flat\n  match Abs(x)\n  rewrite ReduceMax(x, [0], keep_dims=true)\n", "rules (rule flat) at node abs: the result would change from f32[n,3] to f32[1,3]"},
-        {"rule cast\n  match Abs(x)\n  rewrite Convert(x, destination_type=i32)\n", "would change from f32[n,3] to i32[n,3]"},
+        {"rule again\n  match Abs(x)\n  rewrite Abs(Abs(x))\n",
+         "rules (rule again) at node abs: it would loop for ever"},
+        {"rule flat\n  match Abs(x)\n  rewrite ReduceMax(x, [0], keep_dims=true)\n",
+         "rules (rule flat) at node abs: the result would change from f32[n,3] to f32[1,3]"},
+        {"rule cast\n  match Abs(x)\n  rewrite Convert(x, destination_type=i32)\n",
+         "would change from f32[n,3] to i32[n,3]"},
         {"rule self\n  match a:Abs(x)\n  rewrite Exp(a)\n", "uses the very result"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -76,7 +90,8 @@ static void every_printed_pass_loads_again(void **state) {
         Outcome printed = support_command(&scratch->arena, "passes %s", (*pass)->name);
         text_format(&files, " --rules %s", scratch_write(scratch, (*pass)->name, printed.output));
     }
-    Outcome loaded = support_command(&scratch->arena, "trace examples/tour.gst%s", text_string(&files));
+    Outcome loaded =
+        support_command(&scratch->arena, "trace examples/tour.gst%s", text_string(&files));
     assert_string_equal(loaded.messages, "");
     assert_string_equal(loaded.output, plain);
     text_free(&files);
@@ -85,8 +100,13 @@ static void every_printed_pass_loads_again(void **state) {
 static void an_edited_pass_replaces_the_built_in_one(void **state) {
     Scratch *scratch = *state;
     const char *printed = support_command(&scratch->arena, "passes gelu-fusion").output;
-    const char *path = scratch_write(scratch, "gelu.rules", scratch_replace(scratch, printed, "x, 1.41421356", "x, Scalar"));
-    assert_int_equal(support_command(&scratch->arena, "why examples/tour.gst --require gelu-fusion=2 --rules %s", path).status, 0);
+    const char *path = scratch_write(
+        scratch, "gelu.rules", scratch_replace(scratch, printed, "x, 1.41421356", "x, Scalar"));
+    assert_int_equal(support_command(&scratch->arena,
+                                     "why examples/tour.gst --require gelu-fusion=2 --rules %s",
+                                     path)
+                         .status,
+                     0);
 }
 
 static void a_broken_ordering_gives_its_reason(void **state) {
@@ -94,7 +114,9 @@ static void a_broken_ordering_gives_its_reason(void **state) {
     Error error;
     Setup setup = {.passes = builtin_passes, .move = "softmax-fusion:after:attention-fusion"};
     assert_null(setup_create_pipeline(&setup, &error));
-    assert_string_equal(error.message, "attention-fusion must run after softmax-fusion: its rules need a SoftMax node");
+    assert_string_equal(
+        error.message,
+        "attention-fusion must run after softmax-fusion: its rules need a SoftMax node");
 }
 
 int main(void) {

@@ -13,11 +13,13 @@
 
 const Site fusion_sites[] = {
     {"l2norm-fusion", "max-eps",
-     SQUARES "max = Maximum(sum, 0.01)\nr = Power(max, -0.5)\nout = Multiply(x, r)\n", "NormalizeL2"},
+     SQUARES "max = Maximum(sum, 0.01)\nr = Power(max, -0.5)\nout = Multiply(x, r)\n",
+     "NormalizeL2"},
     {"l2norm-fusion", "add-eps",
      SQUARES "add = Add(sum, 0.01)\nr = Sqrt(add)\nout = Divide(x, r)\n", "NormalizeL2"},
     {"l2norm-fusion", "bounded-norm",
-     "n = ReduceL2(x, [1], keep_dims=true)\nmax = Maximum(n, 0.25)\nout = Divide(x, max)\n", "NormalizeL2"},
+     "n = ReduceL2(x, [1], keep_dims=true)\nmax = Maximum(n, 0.25)\nout = Divide(x, max)\n",
+     "NormalizeL2"},
     {"l2norm-fusion", "no-eps", SQUARES "n = Sqrt(sum)\nout = Divide(x, n)\n", "NormalizeL2"},
     {"mvn-fusion", "eps-inside",
      VARIANCE "add = Add(var, 0.01)\ndev = Sqrt(add)\nout = Divide(c, dev)\n", "MVN"},
@@ -26,50 +28,77 @@ const Site fusion_sites[] = {
     {"mvn-fusion", "multiplied-out",
      MEAN "sq = SquaredDifference(x, mean)\nvar = ReduceMean(sq, [3], keep_dims=true)\n"
           "add = Add(var, 0.01)\nr = Power(add, -0.5)\na = Multiply(x, r)\nb = Multiply(mean, r)\n"
-          "out = Subtract(a, b)\n", "MVN"},
+          "out = Subtract(a, b)\n",
+     "MVN"},
     {"gelu-fusion", "erf",
      "div = Divide(x, 1.4142135)\nerf = Erf(div)\nadd = Add(erf, 1)\nmul = Multiply(x, add)\n"
-     "out = Multiply(mul, 0.5)\n", "Gelu"},
+     "out = Multiply(mul, 0.5)\n",
+     "Gelu"},
     {"gelu-fusion", "erfc",
      "neg = Multiply(x, -0.70710678)\nerf = Erf(neg)\nsub = Subtract(1, erf)\n"
-     "half = Multiply(x, 0.5)\nout = Multiply(half, sub)\n", "Gelu"},
+     "half = Multiply(x, 0.5)\nout = Multiply(half, sub)\n",
+     "Gelu"},
     {"gelu-fusion", "tanh",
      "cube = Power(x, 3)\ncubic = Multiply(cube, 0.044715)\nsum = Add(x, cubic)\n"
      "inner = Multiply(sum, 0.79788456)\ntanh = Tanh(inner)\nadd = Add(tanh, 1)\n"
-     "half = Multiply(x, 0.5)\nout = Multiply(half, add)\n", "Gelu"},
-    {"mish-fusion", "mish", "soft = SoftPlus(x)\ntanh = Tanh(soft)\nout = Multiply(x, tanh)\n", "Mish"},
+     "half = Multiply(x, 0.5)\nout = Multiply(half, add)\n",
+     "Gelu"},
+    {"mish-fusion", "mish", "soft = SoftPlus(x)\ntanh = Tanh(soft)\nout = Multiply(x, tanh)\n",
+     "Mish"},
     {"swish-fusion", "silu", "gate = Sigmoid(x)\nout = Multiply(x, gate)\n", "Swish"},
-    {"swish-fusion", "beta", "mul = Multiply(x, 1.702)\ngate = Sigmoid(mul)\nout = Multiply(x, gate)\n", "Swish"},
+    {"swish-fusion", "beta",
+     "mul = Multiply(x, 1.702)\ngate = Sigmoid(mul)\nout = Multiply(x, gate)\n", "Swish"},
     {"swish-fusion", "written-out",
      "neg = Negative(x)\nexp = Exp(neg)\nadd = Add(exp, 1)\nout = Divide(x, add)\n", "Swish"},
     {"hswish-fusion", "hswish", RELU6 "mul = Multiply(x, clip)\nout = Divide(mul, 6)\n", "HSwish"},
     {"hsigmoid-fusion", "hsigmoid", RELU6 "out = Divide(clip, 6)\n", "HSigmoid"},
     {"softmax-fusion", "with-max",
      "max = ReduceMax(x, [2], keep_dims=true)\nsub = Subtract(x, max)\nexp = Exp(sub)\n"
-     "sum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n", "SoftMax"},
+     "sum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n",
+     "SoftMax"},
     {"softmax-fusion", "plain",
-     "exp = Exp(x)\nsum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n", "SoftMax"},
+     "exp = Exp(x)\nsum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n",
+     "SoftMax"},
     {"attention-fusion", "additive-mask",
-     SCORES "m = Const(random=2) : f32[6,6]\nmasked = Add(scaled, m)\n" CONTEXT, "Transpose ScaledDotProductAttention"},
+     SCORES "m = Const(random=2) : f32[6,6]\nmasked = Add(scaled, m)\n" CONTEXT,
+     "Transpose ScaledDotProductAttention"},
     {"attention-fusion", "boolean-mask",
-     SCORES "m = Const([1, 0, 1, 1, 0, 1]) : boolean[1,6]\nmasked = Select(m, scaled, -3e38)\n" CONTEXT,
+     SCORES
+     "m = Const([1, 0, 1, 1, 0, 1]) : boolean[1,6]\nmasked = Select(m, scaled, -3e38)\n" CONTEXT,
      "Transpose ScaledDotProductAttention"},
     {"leaky-relu-fusion", "maximum", "leak = Multiply(x, 0.1)\nout = Maximum(x, leak)\n", "PReLU"},
     {"leaky-relu-fusion", "select",
      "test = Greater(x, 0)\nleak = Multiply(x, 0.1)\nout = Select(test, x, leak)\n", "PReLU"},
     {"leaky-relu-fusion", "two-relus",
      "pos = ReLU(x)\nneg = Negative(x)\nrelu = ReLU(neg)\nleak = Multiply(relu, 0.2)\n"
-     "out = Subtract(pos, leak)\n", "PReLU"},
+     "out = Subtract(pos, leak)\n",
+     "PReLU"},
     {"clamp-fusion", "both-bounds", "low = Maximum(x, -0.5)\nout = Minimum(low, 0.25)\n", "Clamp"},
     {"clamp-fusion", "capped-relu", "relu = ReLU(x)\nout = Minimum(relu, 0.5)\n", "Clamp"},
     {"conv-scale-fusion", "scale", CONV "out = Multiply(conv, s)\n", "Convolution"},
-    {"conv-scale-fusion", "bias-and-scale", CONV BIAS "out = Multiply(bias, s)\n", "Convolution Add"},
+    {"conv-scale-fusion", "bias-and-scale", CONV BIAS "out = Multiply(bias, s)\n",
+     "Convolution Add"},
     {"conv-scale-fusion", "divisor", CONV "out = Divide(conv, s)\n", "Convolution"},
-    {"conv-scale-fusion", "bias-and-divisor", CONV BIAS "out = Divide(bias, s)\n", "Convolution Add"},
+    {"conv-scale-fusion", "bias-and-divisor", CONV BIAS "out = Divide(bias, s)\n",
+     "Convolution Add"},
     {"pad-fusion", "zeros",
      KERNEL "pad = Pad(x, [0,0,1,2], [0,0,0,1], 0, pad_mode=\"constant\")\n"
-            "out = Convolution(pad, w, " WINDOW ")\n", "Convolution"},
-    {"reduce-merge", "chain", "first = ReduceSum(x, [1])\nout = ReduceSum(first, [2])\n", "ReduceSum"},
+            "out = Convolution(pad, w, " WINDOW ")\n",
+     "Convolution"},
+    {"dilated-conv-fusion", "dilated",
+     KERNEL
+     "split = SpaceToBatch(x, [1,1,2,2], [0,0,2,2], [0,0,2,2])\nconv = Convolution(split, w, " WINDOW
+     ")\n"
+     "out = BatchToSpace(conv, [1,1,2,2], [0,0,0,0], [0,0,0,0])\n",
+     "Convolution"},
+    {"dilated-conv-fusion", "one-dimensional",
+     "row = ReduceMax(x, [2])\nw = Const(random=1) : f32[3,4,1,3]\n"
+     "split = SpaceToBatch(row, [1,1,2], [0,0,2], [0,0,2])\nlift = Unsqueeze(split, [2])\n"
+     "conv = Convolution(lift, w, " WINDOW ")\ndrop = Squeeze(conv, [2])\n"
+     "out = BatchToSpace(drop, [1,1,2], [0,0,0], [0,0,0])\n",
+     "ReduceMax Unsqueeze Convolution Squeeze"},
+    {"reduce-merge", "chain", "first = ReduceSum(x, [1])\nout = ReduceSum(first, [2])\n",
+     "ReduceSum"},
     {0},
 };
 

@@ -50,9 +50,11 @@ static void order_grouping_and_leftovers_are_the_engines_business(void **state) 
         {"out = Multiply(Multiply(k, x), Sigmoid(x))\n", "Swish Multiply"},
         {"out = Multiply(Divide(x, Exp(k)), Sigmoid(x))\n", "Exp Swish Divide"},
         {"z = Multiply(x, k)\nout = Multiply(z, Sigmoid(z))\n", "Multiply Swish"},
-        {"out = Multiply(x, Divide(1, Power(Add(ReduceSum(Power(x, 2), [-1], keep_dims=true), 0.1), 0.5)))\n", "NormalizeL2"},
+        {"out = Multiply(x, Divide(1, Power(Add(ReduceSum(Power(x, 2), [-1], keep_dims=true), 0.1), 0.5)))\n",
+         "NormalizeL2"},
         {"out = Multiply(Minimum(ReLU(Add(3, x)), 6), Multiply(x, 0.166667))\n", "HSwish"},
-        {"g = Sigmoid(x)\nout = Reshape(Multiply(x, g), Reverse(ShapeOf(g), [0], mode=\"index\"))\n", "Swish Reshape"},
+        {"g = Sigmoid(x)\nout = Reshape(Multiply(x, g), Reverse(ShapeOf(g), [0], mode=\"index\"))\n",
+         "Swish Reshape"},
     };
     check_spellings(spellings, COUNT_OF(spellings));
 }
@@ -63,7 +65,8 @@ static void reductions_merge_in_every_order(void **state) {
         {"out = ReduceMax(ReduceMax(x, [2]), [-1])\n", "ReduceMax"},
         {"out = ReduceMean(ReduceMean(ReduceMean(x, [0]), [2]), [1])\n", "ReduceMean"},
         {"out = ReduceL2(ReduceL2(x, [1, 3]), [0])\n", "ReduceL2"},
-        {"out = ReduceMean(ReduceMean(x, [2], keep_dims=true), [-2], keep_dims=true)\n", "ReduceMean"},
+        {"out = ReduceMean(ReduceMean(x, [2], keep_dims=true), [-2], keep_dims=true)\n",
+         "ReduceMean"},
         {"out = ReduceMax(ReduceSum(x, [2]), [1])\n", "ReduceSum ReduceMax"},
     };
     check_spellings(spellings, COUNT_OF(spellings));
@@ -76,8 +79,10 @@ static void scales_move_into_every_kind_of_weights(void **state) {
     "out = Multiply(" op ", s)\n"
     static const Spelling spellings[] = {
         {LAYER("GroupConvolution(x, w, " WINDOW ")", "[2,3,2,1,1]", "[6,1,1]"), "GroupConvolution"},
-        {LAYER("ConvolutionBackpropData(x, w, " WINDOW ")", "[4,4,2,2]", "[1,4,1,1]"), "ConvolutionBackpropData"},
-        {LAYER("GroupConvolutionBackpropData(x, w, " WINDOW ")", "[2,2,3,2,2]", "[1,6,1,1]"), "GroupConvolutionBackpropData"},
+        {LAYER("ConvolutionBackpropData(x, w, " WINDOW ")", "[4,4,2,2]", "[1,4,1,1]"),
+         "ConvolutionBackpropData"},
+        {LAYER("GroupConvolutionBackpropData(x, w, " WINDOW ")", "[2,2,3,2,2]", "[1,6,1,1]"),
+         "GroupConvolutionBackpropData"},
         {LAYER("MatMul(x, w)", "[6,6]", "[6]"), "MatMul"},
         {LAYER("MatMul(x, w, transpose_b=true)", "[6,6]", "[6]"), "MatMul"},
         {LAYER("Convolution(x, w, " WINDOW ")", "[1,4,1,1]", "[1,5,1,1]"), "Convolution Multiply"},
@@ -97,7 +102,8 @@ static void clean_up_keeps_what_is_not_idle(void **state) {
         {"out = " TO("f32", TO("i32", "x")) "\n", "Convert Convert"},
         {"out = Slice(x, [-1], [-99], [-1], [3])\n", "Slice"},
         {"out = Abs(Reshape(Reshape(x, [8, 36]), [2, 4, 6, 6]))\n", "Abs"},
-        {"out = Reshape(Reshape(x, [0, 8, 18], special_zero=true), [-1, 0], special_zero=true)\n", "Reshape"},
+        {"out = Reshape(Reshape(x, [0, 8, 18], special_zero=true), [-1, 0], special_zero=true)\n",
+         "Reshape"},
         {"out = Subtract(Add(x, k), Add(k, x))\n", "Add Subtract"},
         {"out = Add(Subtract(x, k), Subtract(k, x))\n", "Subtract Subtract Add"},
         {"out = Multiply(Multiply(x, 3), 0.25)\n", "Multiply"},
@@ -120,25 +126,40 @@ typedef struct Refusal {
     "w = Const(random=1) : f32[3,4,3,3]\npad = " pad "\nout = Convolution(pad, w, " window ")\n"
 
 static const Refusal refusals[] = {
-    {"l2norm-fusion", "attribute", "sum", "keep_dims=false", L2("ReduceSum(Multiply(x, x), [0])", "0.1")},
-    {"l2norm-fusion", "constant", "max", "from 0 to", L2("ReduceSum(Multiply(x, x), [3], keep_dims=true)", "-1")},
-    {"l2norm-fusion", "constant", "max", "values differ", L2("ReduceSum(Multiply(x, x), [2], keep_dims=true)", "[1,2,3,4,5,6]")},
-    {"l2norm-fusion", "attribute", "max", "enlarges", "e = Const(0.1) : f32[1,1,1,1,1]\n" L2("ReduceSum(Multiply(x, x), [3], keep_dims=true)", "e")},
-    {"l2norm-fusion", "attribute", "sum", "no axes", L2("ReduceSum(Multiply(x, x), [], keep_dims=true)", "0.1")},
+    {"l2norm-fusion", "attribute", "sum", "keep_dims=false",
+     L2("ReduceSum(Multiply(x, x), [0])", "0.1")},
+    {"l2norm-fusion", "constant", "max", "from 0 to",
+     L2("ReduceSum(Multiply(x, x), [3], keep_dims=true)", "-1")},
+    {"l2norm-fusion", "constant", "max", "values differ",
+     L2("ReduceSum(Multiply(x, x), [2], keep_dims=true)", "[1,2,3,4,5,6]")},
+    {"l2norm-fusion", "attribute", "max", "enlarges",
+     "e = Const(0.1) : f32[1,1,1,1,1]\n" L2("ReduceSum(Multiply(x, x), [3], keep_dims=true)", "e")},
+    {"l2norm-fusion", "attribute", "sum", "no axes",
+     L2("ReduceSum(Multiply(x, x), [], keep_dims=true)", "0.1")},
     {"mvn-fusion", "attribute", "var", "axes [3], as mean has",
      "mean = ReduceMean(x, [3], keep_dims=true)\nc = Subtract(x, mean)\n"
      "var = ReduceMean(Power(c, 2), [2], keep_dims=true)\nout = Divide(c, Sqrt(Add(var, 0.1)))\n"},
-    {"softmax-fusion", "attribute", "sum", "a single axis", "e = Exp(x)\nsum = ReduceSum(e, [2, 3], keep_dims=true)\nout = Divide(e, sum)\n"},
+    {"softmax-fusion", "attribute", "sum", "a single axis",
+     "e = Exp(x)\nsum = ReduceSum(e, [2, 3], keep_dims=true)\nout = Divide(e, sum)\n"},
     {"attention-fusion", "attribute", "p", "the last axis", ATTENTION("k", "[6,6]", "2")},
-    {"attention-fusion", "attribute", "scores", "the same leading axes", ATTENTION("ReduceMax(k, [1], keep_dims=true)", "[6,6]", "3")},
-    {"leaky-relu-fusion", "constant", "leak", "from 0 to 1", "leak = Multiply(x, 1.5)\nout = Maximum(x, leak)\n"},
-    {"pad-fusion", "attribute", "pad", "no negative", PADDED("Pad(x, [0,0,-1,0], [0,0,1,1], pad_mode=\"constant\")", WINDOW)},
-    {"pad-fusion", "attribute", "pad", "pad_mode=\"edge\"", PADDED("Pad(x, [0,0,1,1], [0,0,1,1], pad_mode=\"edge\")", WINDOW)},
-    {"pad-fusion", "attribute", "out", "auto_pad=same_upper", PADDED("Pad(x, [0,0,1,1], [0,0,1,1], pad_mode=\"constant\")", WINDOW ", auto_pad=\"same_upper\"")},
+    {"attention-fusion", "attribute", "scores", "the same leading axes",
+     ATTENTION("ReduceMax(k, [1], keep_dims=true)", "[6,6]", "3")},
+    {"leaky-relu-fusion", "constant", "leak", "from 0 to 1",
+     "leak = Multiply(x, 1.5)\nout = Maximum(x, leak)\n"},
+    {"pad-fusion", "attribute", "pad", "no negative",
+     PADDED("Pad(x, [0,0,-1,0], [0,0,1,1], pad_mode=\"constant\")", WINDOW)},
+    {"pad-fusion", "attribute", "pad", "pad_mode=\"edge\"",
+     PADDED("Pad(x, [0,0,1,1], [0,0,1,1], pad_mode=\"edge\")", WINDOW)},
+    {"pad-fusion", "attribute", "out", "auto_pad=same_upper",
+     PADDED("Pad(x, [0,0,1,1], [0,0,1,1], pad_mode=\"constant\")",
+            WINDOW ", auto_pad=\"same_upper\"")},
     {"conv-scale-fusion", "attribute", "out", "one for each output channel",
-     "w = Const(random=1) : f32[6,4,1,1]\nout = Multiply(Convolution(x, w, " WINDOW "), [1,2,3,4,5,6])\n"},
-    {"reduce-merge", "attribute", "out", "keep_dims=true, as first has", "first = ReduceMax(x, [1], keep_dims=true)\nout = ReduceMax(first, [2])\n"},
-    {"reduce-merge", "attribute", "first", "each step rounds", "first = ReduceMean(Convert(x, destination_type=i32), [1])\nout = ReduceMean(first, [2])\n"},
+     "w = Const(random=1) : f32[6,4,1,1]\nout = Multiply(Convolution(x, w, " WINDOW
+     "), [1,2,3,4,5,6])\n"},
+    {"reduce-merge", "attribute", "out", "keep_dims=true, as first has",
+     "first = ReduceMax(x, [1], keep_dims=true)\nout = ReduceMax(first, [2])\n"},
+    {"reduce-merge", "attribute", "first", "each step rounds",
+     "first = ReduceMean(Convert(x, destination_type=i32), [1])\nout = ReduceMean(first, [2])\n"},
 };
 
 static void each_guard_refuses_and_says_why(void **state) {
@@ -166,11 +187,14 @@ static void every_pass_explains_itself_and_fires_on_its_example(void **state) {
     (void)state;
     for (const Pass *const *row = builtin_passes; !*row || (*row)->name; row++) {
         const Pass *pass = *row;
-        if (!pass) continue;
-        assert_true(pass->summary && pass->formula && pass->condition && pass->benefit && pass->example);
+        if (!pass)
+            continue;
+        assert_true(pass->summary && pass->formula && pass->condition && pass->benefit &&
+                    pass->example);
         Session *session = support_run(pass->example, NULL);
         Session *alone = support_run(pass->example, pass->name);
-        if (!support_count_rewrites(session, pass->name) && !support_count_rewrites(alone, pass->name))
+        if (!support_count_rewrites(session, pass->name) &&
+            !support_count_rewrites(alone, pass->name))
             fail_msg("%s does not fire on its example", pass->name);
         for (const Ordering *ordering = pass->orderings; ordering && ordering->reason; ordering++) {
             Error error;
