@@ -48,7 +48,7 @@ bool match_is_faint(const Match *match) {
     if (kind == MISS_OP || kind == MISS_OPERAND)
         return size < 3;
     if (kind == MISS_INTERPOSED)
-        return (flaw->is_faint && size < 4) || match->leftover_count;
+        return (flaw->is_faint && size < 3) || match->leftover_count;
     return flaw->is_faint ||
            (kind == MISS_NOT_CONSTANT && flaw->tensor && !shape_is_static(&flaw->tensor->shape));
 }
