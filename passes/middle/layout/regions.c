@@ -10,6 +10,7 @@ typedef struct Balance {
     int transposes;
     int reshapes; /* Transposes that move no data */
     double elements;
+    bool unsettles_convolution;
 } Balance;
 
 typedef struct TensorPlan {
@@ -201,6 +202,14 @@ static bool needs_its_transpose(const Plan *plan, const Tensor *tensor) {
     return false;
 }
 
+/* Such a tensor is in the runtime's own layout already, and is fused with its neighbours there. */
+static bool feeds_convolution(const Tensor *tensor) {
+    FOR_EACH_READER (reader, tensor)
+        if (string_in_words(reader->node->op->name, "Convolution GroupConvolution"))
+            return input_port(reader) == 0;
+    return false;
+}
+
 static void count_node(Plan *plan, const Node *node) {
     const NodePlan *own = &plan->nodes[node->id];
     Permutation order;
@@ -217,13 +226,15 @@ static void count_node(Plan *plan, const Node *node) {
     }
     for (int port = 0; port < node->output_count; port++) {
         const Tensor *output = node->outputs[port];
-        if (layout_of(plan, output) && needs_its_transpose(plan, output))
-            count_transpose(balance, 1, layout_of(plan, output), &output->shape);
+        if (!layout_of(plan, output) || !needs_its_transpose(plan, output))
+            continue;
+        count_transpose(balance, 1, layout_of(plan, output), &output->shape);
+        balance->unsettles_convolution |= !is_transpose && feeds_convolution(output);
     }
 }
 
 static bool pays(const Balance *balance) {
-    return balance->elements <= 0 &&
+    return !balance->unsettles_convolution && balance->elements <= 0 &&
            (balance->transposes < 0 || (balance->transposes == 0 && balance->reshapes < 0));
 }
 

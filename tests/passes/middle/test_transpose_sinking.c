@@ -147,6 +147,10 @@ static void transformers_stay_as_they_are(void **state) {
     (void)state;
     check_untouched(
         INPUT BACK("MVN(t, [-1], eps=1e-5, normalize_variance=true, eps_mode=\"inside_sqrt\")"));
+    /* The residual of a ConvNeXt block. */
+    check_untouched("u = Parameter() : f32[2,6,8,4]\nv = Parameter() : f32[2,6,8,4]\n" WEIGHTS
+                    "sum = Add(Transpose(u, [0, 3, 1, 2]), Transpose(v, [0, 3, 1, 2]))\n"
+                    "y = Result(Convolution(sum, w))");
     check_untouched(INPUT BACK("Subtract(t, ReduceMean(t, [-1], keep_dims=true))"));
     check_untouched("q = Parameter() : f32[1,2,5,3]\nk = Parameter() : f32[1,5,2,3]\n"
                     "y = Result(MatMul(q, Transpose(Transpose(k, [0, 2, 1, 3]), [0, 1, 3, 2])))");
