@@ -4,6 +4,7 @@
 
 #include "src/inspect/probes.h"
 #include "src/inspect/run.h"
+#include "src/ops/copy.h"
 
 enum {
     UNDISTURBED = -1,
@@ -75,6 +76,22 @@ static bool gather_inputs(Trial *trial, const Store *own, const Node *node, Arra
     return true;
 }
 
+/* This stands in for the rounding inside a kernel, as in a long sum. An exponent stays whole, and
+ * so does what a comparison reads. */
+static bool disturb_inputs(Trial *trial, int disturbance, const Node *node, Array *inputs) {
+    if (disturbance == UNDISTURBED || !node->output_count ||
+        !element_is_real(node->outputs[0]->type))
+        return true;
+    for (int port = 0; port < (node_is(node, "Power") ? 1 : node->input_count); port++) {
+        Array plain = inputs[port];
+        if (!array_allocate(&inputs[port], plain.type, &plain.shape, trial->error))
+            return false;
+        copy_all(&inputs[port], &plain);
+        array_disturb(&inputs[port], disturbance, &trial->random);
+    }
+    return true;
+}
+
 static bool run_node(Trial *trial, const Attempt *attempt, Store *own, const Node *node) {
     const Evaluator *keeper = trial->bench->keeper;
     bool is_kept = attempt->side == AFTER && !trial->probe && attempt->disturbance == UNDISTURBED;
@@ -83,6 +100,7 @@ static bool run_node(Trial *trial, const Attempt *attempt, Store *own, const Nod
     Array *outputs = inputs + node->input_count;
     bool succeeded =
         gather_inputs(trial, own, node, inputs) &&
+        disturb_inputs(trial, attempt->disturbance, node, inputs) &&
         (evaluator_run_node(is_kept ? keeper : &plain, node, inputs, outputs, trial->error) ||
          error_add_context(trial->error, "node %s (%s)", node_source_name(node), node->op->name));
     for (int port = 0; port < node->output_count && succeeded; port++) {
@@ -96,6 +114,8 @@ static bool run_node(Trial *trial, const Attempt *attempt, Store *own, const Nod
     }
     succeeded =
         succeeded && (!is_kept || keeper->observe(keeper->context, node, outputs, trial->error));
+    for (int port = 0; port < node->input_count; port++)
+        array_free(&inputs[port]);
     free(inputs);
     return succeeded;
 }
@@ -107,28 +127,11 @@ static bool run_nodes(Trial *trial, const Attempt *attempt, Store *own, const No
     return true;
 }
 
-/* Disturbed inputs stand in for the rounding inside a long sum. */
-static bool disturb_boundary(Trial *trial, Attempt *attempt) {
-    const TensorList *boundary = &trial->region->boundary;
-    for (size_t i = 0; i < boundary->count; i++) {
-        const Array *value = look_up(trial, &attempt->values, boundary->items[i]);
-        if (!value || !element_is_real(value->type) || boundary->items[i]->constant)
-            continue;
-        Array view = array_view(value);
-        if (!store_keep(&attempt->values, boundary->items[i], &view, trial->error))
-            return false;
-        view = array_view(store_get(&attempt->values, boundary->items[i]));
-        array_disturb(&view, attempt->disturbance, &trial->random);
-    }
-    return true;
-}
-
 static bool run_side(Trial *trial, Attempt *attempt) {
     const Region *region = trial->region;
     region_enter(trial->bench->model, region, attempt->side);
     attempt->results = memory_allocate(region->pairs.count + 1, sizeof *attempt->results);
-    if ((attempt->disturbance != UNDISTURBED && !disturb_boundary(trial, attempt)) ||
-        !run_nodes(trial, attempt, &attempt->values, &region->sides[attempt->side]))
+    if (!run_nodes(trial, attempt, &attempt->values, &region->sides[attempt->side]))
         return false;
     for (size_t i = 0; i < region->pairs.count; i++) {
         const Array *result =

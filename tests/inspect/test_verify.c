@@ -101,6 +101,7 @@ static void test_sound_rewrites_raise_no_alarm(void **state) {
         /* The removed nodes overflow on large values. */
         "x = Parameter() : f32[64,2]\ne = Exp(x)\ny = Result(Divide(e, ReduceSum(e, [1], keep_dims=true)))\n",
         /* They cancel. */
+        "x = Parameter() : f32[2,1,3]\ny = Result(BatchNormInference(x, [0.7], [1.1342], [1.7], [1.1], epsilon=0.001))\n",
         "x = Parameter() : f32[64,1]\ny = Result(Add(Add(x, 1000), -1000))\n",
         "x = Parameter() : f16[16,8]\ny = Result(Multiply(Multiply(x, 0.5), Add(Erf(Divide(x, 1.41421)), 1)))\n",
         /* The tensors at the boundary depend on one another. */
