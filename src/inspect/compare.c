@@ -52,6 +52,36 @@ static void note_excess(Comparison *comparison, size_t index, double gap, double
     comparison->deviation.found = array_real(comparison->found, index);
 }
 
+static void note_largest(Comparison *comparison, double gap, double scale) {
+    Deviation *deviation = &comparison->deviation;
+    deviation->absolute = MAX(deviation->absolute, gap);
+    deviation->relative = MAX(deviation->relative, gap / scale);
+}
+
+/* Magnitudes order as their bits do, with NaN last, and a maximum of integers vectorises. */
+typedef union FloatBits {
+    float real;
+    int32_t bits;
+} FloatBits;
+
+/* The usual case, quickly: finite floats, all within the tolerance. */
+static bool accept_floats(Comparison *comparison, size_t first, size_t end) {
+    const float *expected = comparison->expected->data, *found = comparison->found->data;
+    int32_t magnitude = 0, gap = 0;
+    for (size_t i = first; i < end; i++) {
+        int32_t own = (FloatBits){fabsf(expected[i])}.bits,
+                apart = (FloatBits){fabsf(expected[i] - found[i])}.bits;
+        magnitude = MAX(magnitude, own);
+        gap = MAX(gap, apart);
+    }
+    double scale = MAX((FloatBits){.bits = magnitude}.real, comparison->tolerance->least_scale);
+    double largest = (FloatBits){.bits = gap}.real;
+    if (!isfinite(largest) || largest > comparison->tolerance->relative * scale)
+        return false;
+    note_largest(comparison, largest, scale);
+    return true;
+}
+
 static void compare_range(Comparison *comparison, size_t first, size_t end) {
     const Array *expected = comparison->expected, *found = comparison->found;
     const Tolerance *tolerance = comparison->tolerance;
@@ -74,9 +104,7 @@ static void compare_range(Comparison *comparison, size_t first, size_t end) {
                 note_excess(comparison, first + i, gap, allowed);
         }
     }
-    if (largest > 0)
-        deviation_merge(&comparison->deviation,
-                        &(Deviation){.absolute = largest, .relative = largest / scale});
+    note_largest(comparison, largest, scale);
 }
 
 Deviation compare_arrays(const Array *expected, const Array *found, const Tolerance *tolerance) {
@@ -89,7 +117,8 @@ Deviation compare_arrays(const Array *expected, const Array *found, const Tolera
     int rank = expected->shape.rank;
     size_t length = tolerance->by_row && rank > 0 ? (size_t)expected->shape.dims[rank - 1] : count;
     for (size_t first = 0; first < count; first += length)
-        compare_range(&comparison, first, first + length);
+        if (expected->type != TYPE_F32 || !accept_floats(&comparison, first, first + length))
+            compare_range(&comparison, first, first + length);
     return comparison.deviation;
 }
 
@@ -164,6 +193,16 @@ Statistics statistics_of(const Array *array) {
     statistics.highest = finite ? highest : NAN;
     statistics.mean = finite ? sum / (double)finite : NAN;
     return statistics;
+}
+
+bool array_has_infinity(const Array *array) {
+    if (array->type != TYPE_F32)
+        return element_is_real(array->type) && statistics_of(array).infinite_count;
+    const float *values = array->data;
+    int found = 0;
+    for (size_t i = 0, count = array_count(array); i < count; i++)
+        found |= fabsf(values[i]) == INFINITY;
+    return found;
 }
 
 void statistics_print(Text *text, const Statistics *statistics) {

@@ -6,7 +6,7 @@
 /* Integers and booleans must be equal, but for their noise. */
 typedef struct Tolerance {
     double relative;      /* of the largest finite expected magnitude */
-    double least_scale;   /* what that magnitude counts as, at least */
+    double least_scale;   /* what that magnitude counts as, at least; above 0 */
     bool by_row;          /* the magnitude is that of the element's row, not of the whole array */
     bool skips_undefined; /* ignore elements that are expected to be infinite or NaN */
     const Array *noise;   /* f64: a further allowance for each element; may be NULL */
@@ -41,6 +41,7 @@ typedef struct Statistics {
 } Statistics;
 
 Statistics statistics_of(const Array *array);
+bool array_has_infinity(const Array *array);
 /* "-1.5 to 2.25, mean 0.125, 3 NaN". */
 void statistics_print(Text *text, const Statistics *statistics);
 /* "f32[2,3]". */

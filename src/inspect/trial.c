@@ -47,7 +47,7 @@ static const Array *look_up(Trial *trial, const Store *own, const Tensor *tensor
 
 static bool has_infinity(const Array *arrays, int count) {
     for (int i = 0; i < count; i++)
-        if (element_is_real(arrays[i].type) && statistics_of(&arrays[i]).infinite_count)
+        if (array_has_infinity(&arrays[i]))
             return true;
     return false;
 }
