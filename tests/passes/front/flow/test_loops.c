@@ -211,6 +211,26 @@ static void conditions_inside_loops(void **state) {
                    "If", "f32[3,2]", "10 20 -20 -20 30 40");
 }
 
+/* Adds up the elements of each row, in a loop of its own. */
+static void loops_nest_and_only_the_inner_one_iterates(void **state) {
+    (void)state;
+#define INNER(tensor, constant) "tf.Enter(" tensor ", frame_name=\"in\", is_constant=" constant ")"
+    Session *session = run_scan((Scan){
+        .row = "tf.Exit(part:0)",
+        .extra = "j_merge = tf.Merge(" INNER("j_zero", "false") ", j_next)\n"
+                 "zero = Const([0]) : f32[] after read\n"
+                 "part_merge = tf.Merge(" INNER("zero", "false") ", part_next)\n"
+                 "j_zero = Const([0]) : i32[] after read\n"
+                 "more = tf.LoopCond(tf.Less(j_merge, i32(2)))\n"
+                 "j = tf.Switch(j_merge, more)" TWO "part = tf.Switch(part_merge, more)" TWO
+                 "j_next = tf.NextIteration(tf.Add(j:1, i32(1)))\n"
+                 "elements = " INNER("tf.TensorListFromTensor(read, i32(-1))", "true") "\n"
+                 "part_next = tf.NextIteration(tf.Add(part:1, tf.TensorListGetItem(elements, j:1)))"});
+    assert_ptr_equal(only_body(session, "TensorIterator")->graph->owner->graph,
+                     only_body(session, "Loop")->graph);
+    check_and_free(session, "Loop", "f32[3,2]", "30 30 100 100 210 210");
+}
+
 static void functional_loops_take_the_same_way(void **state) {
     (void)state;
     Session *session = support_run(EXAMPLE_WHILE(""), NULL);
@@ -250,6 +270,7 @@ int main(void) {
         cmocka_unit_test(a_value_cannot_leave_without_an_exit),
         cmocka_unit_test(a_variable_may_not_change_its_rank),
         cmocka_unit_test(conditions_inside_loops),
+        cmocka_unit_test(loops_nest_and_only_the_inner_one_iterates),
         cmocka_unit_test(functional_loops_take_the_same_way),
         cmocka_unit_test(every_step_is_consistent),
     };
