@@ -19,6 +19,8 @@ extern const Pass tf_lower_pass __attribute__((weak));
 extern const Pass onnx_lower_pass __attribute__((weak));
 extern const Pass fold_constants_pass __attribute__((weak));
 extern const Pass identity_removal_pass __attribute__((weak));
+extern const Pass einsum_to_matmul_pass __attribute__((weak));
+extern const Pass attention_normalize_pass __attribute__((weak));
 extern const Pass shape_simplify_pass __attribute__((weak));
 extern const Pass batchnorm_decompose_pass __attribute__((weak));
 extern const Pass common_subexpressions_pass __attribute__((weak));
@@ -41,6 +43,7 @@ extern const Pass linear_merge_pass __attribute__((weak));
 extern const Pass conv_scale_fusion_pass __attribute__((weak));
 extern const Pass matmul_transpose_fusion_pass __attribute__((weak));
 extern const Pass reduce_merge_pass __attribute__((weak));
+extern const Pass final_merging_pass __attribute__((weak));
 extern const Pass final_folding_pass __attribute__((weak));
 extern const Pass loop_safeguards_pass;
 
@@ -66,6 +69,8 @@ const Pass *const builtin_passes[] = {
     /* middle */
     &fold_constants_pass,
     &identity_removal_pass,
+    &einsum_to_matmul_pass,
+    &attention_normalize_pass,
     &shape_simplify_pass,
     &batchnorm_decompose_pass,
     &common_subexpressions_pass,
@@ -89,6 +94,7 @@ const Pass *const builtin_passes[] = {
     &linear_merge_pass,
     /* back */
     &reduce_merge_pass,
+    &final_merging_pass,
     &final_folding_pass,
     &loop_safeguards_pass,
     &(const Pass){0},
