@@ -3,8 +3,8 @@
 #include "passes/middle/layout/moves.h"
 #include "passes/middle/layout/regions.h"
 
-#define WINDOW_OPS \
-    "Convolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData MaxPool " \
+#define WINDOW_OPS                                                                                 \
+    "Convolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData MaxPool "   \
     "AvgPool"
 
 /* Such a Transpose is for the fusions of MatMul and of attention, which expect it as it is. */
@@ -40,9 +40,11 @@ static void reshape_if_idle(PassRun *run, Node *node) {
         replace_transpose(run, "moves no data", node, &order);
 }
 
-/* Whether the node belongs with the convolution or pool before it, for a fusion here or in the runtime. */
+/* Whether the node belongs with the convolution or pool before it, for a fusion here or in the
+ * runtime. */
 static bool is_epilogue(const Node *node, const Tensor *data) {
-    if (!string_in_words(node->op->name, "Add Subtract Multiply Divide ReLU PReLU Clamp BatchToSpace Squeeze"))
+    if (!string_in_words(node->op->name,
+                         "Add Subtract Multiply Divide ReLU PReLU Clamp BatchToSpace Squeeze"))
         return false;
     for (int port = 0, count = move_count_data_inputs(node); port < count; port++) {
         const Tensor *input = node_input(node, port);

@@ -217,15 +217,22 @@ static void loops_nest_and_only_the_inner_one_iterates(void **state) {
 #define INNER(tensor, constant) "tf.Enter(" tensor ", frame_name=\"in\", is_constant=" constant ")"
     Session *session = run_scan((Scan){
         .row = "tf.Exit(part:0)",
-        .extra = "j_merge = tf.Merge(" INNER("j_zero", "false") ", j_next)\n"
-                 "zero = Const([0]) : f32[] after read\n"
-                 "part_merge = tf.Merge(" INNER("zero", "false") ", part_next)\n"
-                 "j_zero = Const([0]) : i32[] after read\n"
-                 "more = tf.LoopCond(tf.Less(j_merge, i32(2)))\n"
-                 "j = tf.Switch(j_merge, more)" TWO "part = tf.Switch(part_merge, more)" TWO
-                 "j_next = tf.NextIteration(tf.Add(j:1, i32(1)))\n"
-                 "elements = " INNER("tf.TensorListFromTensor(read, i32(-1))", "true") "\n"
-                 "part_next = tf.NextIteration(tf.Add(part:1, tf.TensorListGetItem(elements, j:1)))"});
+        .extra = "j_merge = tf.Merge(" INNER(
+            "j_zero",
+            "false") ", j_next)\n"
+                     "zero = Const([0]) : f32[] after read\n"
+                     "part_merge = tf.Merge(" INNER(
+                         "zero",
+                         "false") ", part_next)\n"
+                                  "j_zero = Const([0]) : i32[] after read\n"
+                                  "more = tf.LoopCond(tf.Less(j_merge, i32(2)))\n"
+                                  "j = tf.Switch(j_merge, more)" TWO
+                                  "part = tf.Switch(part_merge, more)" TWO
+                                  "j_next = tf.NextIteration(tf.Add(j:1, i32(1)))\n"
+                                  "elements = " INNER(
+                                      "tf.TensorListFromTensor(read, i32(-1))",
+                                      "true") "\n"
+                                              "part_next = tf.NextIteration(tf.Add(part:1, tf.TensorListGetItem(elements, j:1)))"});
     assert_ptr_equal(only_body(session, "TensorIterator")->graph->owner->graph,
                      only_body(session, "Loop")->graph);
     check_and_free(session, "Loop", "f32[3,2]", "30 30 100 100 210 210");
