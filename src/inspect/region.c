@@ -139,14 +139,16 @@ static bool is_free_to_vary(const Tensor *tensor) {
     return !tensor->constant && !tensor->elements;
 }
 
-/* Whether a few light nodes make the tensor from another source: a pattern may have matched them.
- */
+/* Whether a few light nodes make the tensor from another source, or by repeating a constant: a
+ * pattern may have matched them. */
 static bool follows_from_source(const Search *search, const Tensor *tensor) {
     const Node *queue[MAX_CONTEXT] = {tensor->producer};
     for (size_t next = 0, count = 1; next < count; next++) {
         const Node *node = queue[next];
         if (!node_has_trait(node, OP_ELEMENTWISE | OP_REDUCTION | OP_MOVES_DATA | OP_KEEPS_BYTES))
             continue;
+        if (next == 0 && node_is(node, "Broadcast") && node_input(node, 0)->constant)
+            return true;
         for (int port = 0; port < MIN(node->input_count, MAX_CONTEXT); port++) {
             const Tensor *input = node_input(node, port);
             if (is_free_to_vary(input) && sides_reading(search, input))
@@ -177,7 +179,9 @@ static ptrdiff_t find_dependent_source(const Search *search) {
         if (!is_free_to_vary(source) || !node->input_count ||
             (last >= 0 && node->order < sources->items[last]->producer->order))
             continue;
-        bool is_dropped = sides_reading(search, source) != BOTH_SIDES && node->order > first_order;
+        bool is_dropped =
+            sides_reading(search, source) != BOTH_SIDES &&
+            (node->order > first_order || node_has_trait(node, OP_MOVES_DATA | OP_KEEPS_BYTES));
         if (reuses || is_dropped || follows_from_source(search, source))
             last = (ptrdiff_t)i;
     }
