@@ -172,7 +172,7 @@ Tensor *draft_resolve(const Draft *draft, Tensor *tensor) {
 
 bool draft_is_counter(const Draft *draft, const LoopInput *input) {
     const Node *sum = input && input->next ? node_producer(input->next, 0) : NULL;
-    if (!node_is_one_of(sum, "tf.Add tf.AddV2"))
+    if (!sum || !node_is_one_of(sum, "tf.Add tf.AddV2"))
         return false;
     for (int port = 0; port < 2; port++)
         if (node_producer(sum, port) == input->link.inner &&
