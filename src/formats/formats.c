@@ -4,9 +4,6 @@
 #include "src/formats/writers.h"
 #include "src/graph/assemble.h"
 
-#pragma weak onnx_read
-#pragma weak tf_read
-
 typedef bool (*Reader)(Model *model, const ReadOptions *options, Error *error);
 
 static bool read_text_file(Model *model, const ReadOptions *options, Error *error) {
@@ -30,7 +27,7 @@ static Reader choose_reader(Model *model, Error *error) {
     if (!file || !foreign_check_contents(file, error))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (string_ends_with(model->path, readers[i].extension) && readers[i].read)
+        if (string_ends_with(model->path, readers[i].extension))
             return readers[i].read;
     foreign_explain_name(file, error);
     return NULL;

@@ -51,6 +51,13 @@ static void a_cycle_reads_a_later_line(void **state) {
                     "merge = tf.Merge(x, next) : ?, ?\n");
 }
 
+static void a_literal_takes_its_type_from_a_later_line(void **state) {
+    assert_contains(scratch_print(*state, scratch_graph(*state, "y = Result(Add(Sin(root), 0.5))\n"
+                                                                "root = Sqrt(x)\n"
+                                                                "x = Parameter() : f16[2]\n")),
+                    "Const(0.5) : f16[]");
+}
+
 static void bodies_keep_their_links(void **state) {
     const char *file = round_trip(*state, loop_graph);
     assert_contains(file, "input(2, x, axis=0, start=-1, end=0, stride=-1, part_size=1)\n");
@@ -120,6 +127,7 @@ int main(void) {
         scratch_test(nested_calls_and_literals_become_nodes),
         scratch_test(opaque_nodes_keep_everything),
         scratch_test(a_cycle_reads_a_later_line),
+        scratch_test(a_literal_takes_its_type_from_a_later_line),
         scratch_test(bodies_keep_their_links),
         scratch_test(numbers_read_back_exactly),
         scratch_test(large_constants_go_to_a_side_file),

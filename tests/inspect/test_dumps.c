@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "src/base/random.h"
 #include "src/graph/check.h"
 #include "src/inspect/diff.h"
 #include "tests/formats/graphs.h"
@@ -113,33 +114,30 @@ static void changes_reach_into_bodies(void **state) {
     assert_non_null(history_rewrite(session->model, 1)->root->graph->owner);
 }
 
-static unsigned roll(uint64_t *seed, unsigned sides) {
-    *seed = *seed * 6364136223846793005 + 1442695040888963407;
-    return (unsigned)(*seed >> 33) % sides;
-}
-
 /* Few names, ops and constants, so that two such graphs pair in every crooked way. */
-static const char *make_up_graph(Scratch *scratch, uint64_t *seed) {
+static const char *make_up_graph(Scratch *scratch, Random *random) {
     static const char *const ops[] = {"Add", "Subtract", "Maximum"};
-    unsigned count = 3 + roll(seed, 8), shift = roll(seed, 11), stride = 1 + roll(seed, 3);
+    int count = 3 + random_below(random, 8), shift = random_below(random, 11);
+    int stride = 1 + random_below(random, 3);
     Text text = {0};
-    text_format(&text, "c = Const(%u) : f32[]\nn%u = Parameter() : f32[2]\n", roll(seed, 2), shift);
-    for (unsigned i = 1; i <= count; i++) {
-        text_format(&text, "n%u = %s(n%u, ", (shift + i * stride) % 11, ops[roll(seed, 3)],
-                    (shift + (i - 1) * stride) % 11);
-        text_format(&text, roll(seed, 3) ? "n%u)\n" : "c)\n",
-                    (shift + roll(seed, i) * stride) % 11);
+    text_format(&text, "c = Const(%d) : f32[]\nn%d = Parameter() : f32[2]\n",
+                random_below(random, 2), shift);
+    for (int i = 1; i <= count; i++) {
+        int other = (shift + random_below(random, i) * stride) % 11;
+        text_format(&text, "n%d = %s(n%d, ", (shift + i * stride) % 11,
+                    ops[random_below(random, 3)], (shift + (i - 1) * stride) % 11);
+        text_format(&text, random_below(random, 3) ? "n%d)\n" : "c)\n", other);
     }
-    text_format(&text, "y = Result(Multiply(n%u, c))\n", (shift + count * stride) % 11);
+    text_format(&text, "y = Result(Multiply(n%d, c))\n", (shift + count * stride) % 11);
     return text_finish(&text, &scratch->arena);
 }
 
 static void any_graph_can_follow_any_other(void **state) {
     Scratch *scratch = *state;
     const char *graphs[150];
-    uint64_t seed = 1;
+    Random random = {1};
     for (size_t i = 0; i < COUNT_OF(graphs); i++)
-        graphs[i] = make_up_graph(scratch, &seed);
+        graphs[i] = make_up_graph(scratch, &random);
     check_history(scratch, graphs, COUNT_OF(graphs));
 }
 

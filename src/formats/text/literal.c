@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "src/base/random.h"
 #include "src/rewrite/build.h"
 
 enum {
@@ -37,23 +38,15 @@ const Constant *literal_read_numbers(LiteralReader *reader, const Expression *ex
     return constant ? constant : refuse(reader, expression->start, cause.message);
 }
 
-/* SplitMix64, scaled to [-1, 1). */
-static double next_random(uint64_t *state) {
-    uint64_t bits = *state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return (double)((bits ^ (bits >> 31)) >> 11) * 0x1p-52 - 1;
-}
-
 static bool fill_randomly(LiteralReader *reader, const Expression *seed, Constant *constant) {
     reader->random_elements += (int64_t)constant->count;
     if (reader->random_elements > MAX_RANDOM_ELEMENTS)
         return parser_fail(reader->parser, seed->start, "a file has at most %d random values",
                            MAX_RANDOM_ELEMENTS);
     void *bytes = arena_allocate(&reader->model->arena, constant_size(constant), 1);
-    uint64_t state = (uint64_t)seed->value.integer;
+    Random random = {(uint64_t)seed->value.integer};
     for (size_t i = 0; i < constant->count; i++) {
-        double value = next_random(&state);
+        double value = random_between(&random, -1, 1);
         if (!element_is_real(constant->type))
             value = element_info(constant->type)->is_signed ? round(value) : value > 0;
         elements_store_reals(constant->type, bytes, i, 1, &value);

@@ -1,7 +1,7 @@
 /* Reads the lines of a text graph. docs/formats.md describes them. */
 #include "src/formats/bodies.h"
 #include "src/formats/formats.h"
-#include "src/formats/text/nodes.h"
+#include "src/formats/text/schedule.h"
 #include "src/graph/assemble.h"
 
 enum {
@@ -158,17 +158,15 @@ static bool read_clauses(Parser *parser, Symbols *symbols, Definition *definitio
     return parser_end_line(parser);
 }
 
-static bool read_definition(TextScope *scope, const char *name, int depth) {
+static bool read_definition(TextScope *scope, Schedule *schedule, const char *name, int depth) {
     Parser *parser = scope->literals->parser;
     Model *model = scope->graph->model;
-    if (model->node_count >= MAX_NODES)
+    if (model->node_count + schedule->lines.count >= MAX_NODES)
         return parser_fail(parser, parser->at, "a model has at most %d nodes", MAX_NODES);
     Definition definition = {arena_string(&model->arena, name), parser_expression(parser)};
     bool is_read = definition.expression && read_clauses(parser, model->symbols, &definition) &&
-                   read_bodies(scope, &definition, depth) && text_scope_define(scope, &definition);
-    LIST_FREE(&definition.outputs);
-    LIST_FREE(&definition.controls);
-    LIST_FREE(&definition.bodies);
+                   read_bodies(scope, &definition, depth);
+    schedule_add(schedule, definition);
     return is_read;
 }
 
@@ -206,31 +204,38 @@ static bool read_directive(LiteralReader *literals, const char *word, const char
 }
 
 /* `draft` is NULL in the main graph. */
-static bool read_line(TextScope *scope, BodyDraft *draft, int depth) {
+static bool read_line(TextScope *scope, Schedule *schedule, BodyDraft *draft, int depth) {
     Parser *parser = scope->literals->parser;
     const char *start = parser->at, *word = parser_name(parser);
     if (!word)
         return false;
     if (parser_accept(parser, "="))
-        return read_definition(scope, word, depth);
+        return read_definition(scope, schedule, word, depth);
     if (!draft)
         return read_directive(scope->literals, word, start) && parser_end_line(parser);
     parser->at = start;
     const Expression *call = parser_expression(parser);
-    return call && read_link(scope, call, draft) && parser_end_line(parser);
+    return call && schedule_run(schedule, scope) && read_link(scope, call, draft) &&
+           parser_end_line(parser);
+}
+
+static bool read_to_end(TextScope *scope, Schedule *schedule, BodyDraft *draft, int depth) {
+    Parser *parser = scope->literals->parser;
+    while (parser_next_line(parser)) {
+        if (draft && parser_accept(parser, "}"))
+            return parser_end_line(parser);
+        if (!read_line(scope, schedule, draft, depth))
+            return false;
+    }
+    return !draft || parser_fail(parser, parser->at, "a body lacks its }");
 }
 
 static bool read_lines(TextScope *scope, BodyDraft *draft, int depth) {
-    Parser *parser = scope->literals->parser;
-    while (parser_next_line(parser)) {
-        if (draft && *parser->at == '}') {
-            parser->at++;
-            return parser_end_line(parser) && text_scope_close(scope);
-        }
-        if (!read_line(scope, draft, depth))
-            return false;
-    }
-    return draft ? parser_fail(parser, parser->at, "a body lacks its }") : text_scope_close(scope);
+    Schedule schedule = {0};
+    bool is_read = read_to_end(scope, &schedule, draft, depth) && schedule_run(&schedule, scope) &&
+                   text_scope_close(scope);
+    schedule_free(&schedule);
+    return is_read;
 }
 
 bool text_graph_read(Model *model, const char *source, Error *error) {
