@@ -52,10 +52,13 @@ static void a_cycle_reads_a_later_line(void **state) {
 }
 
 static void a_literal_takes_its_type_from_a_later_line(void **state) {
-    assert_contains(scratch_print(*state, scratch_graph(*state, "y = Result(Add(Sin(root), 0.5))\n"
-                                                                "root = Sqrt(x)\n"
-                                                                "x = Parameter() : f16[2]\n")),
-                    "Const(0.5) : f16[]");
+    assert_contains(
+        scratch_print(*state, scratch_graph(*state, "y = Result(Add(Sin(root), 0.5))\n"
+                                                    "root = Sqrt(x)\n"
+                                                    "first = Parameter() : i8[]\n"
+                                                    "x = Parameter() : f16[2]\n")),
+        "first = Parameter() : i8[]\nx = Parameter() : f16[2]\n"
+        "root = Sqrt(x) : f16[2]\ny/Add/Sin = Sin(root) : f16[2]\ny/Add/1 = Const(0.5) : f16[]\n");
 }
 
 static void bodies_keep_their_links(void **state) {

@@ -14,6 +14,7 @@ typedef struct Step {
 typedef struct Scheduler {
     Map lines_by_name;
     LIST(Step) stack;
+    PendingLine *unscanned; /* every Parameter before it is started or on the stack */
 } Scheduler;
 
 void schedule_add(Schedule *schedule, Definition definition) {
@@ -45,6 +46,14 @@ static void push_sources(Scheduler *scheduler, const Expression *expression) {
         push_sources(scheduler, expression->operands[i]);
 }
 
+/* The order of the Parameters' lines is that of the inputs, so none overtakes another. */
+static void push_earlier_parameters(Scheduler *scheduler, PendingLine *parameter) {
+    for (PendingLine *line = parameter; line > scheduler->unscanned; line--)
+        if (calls(line - 1, "Parameter"))
+            LIST_PUSH(&scheduler->stack, (Step){line - 1});
+    scheduler->unscanned = MAX(scheduler->unscanned, parameter);
+}
+
 static bool define_after_sources(Scheduler *scheduler, PendingLine *first, TextScope *scope) {
     LIST_PUSH(&scheduler->stack, (Step){first});
     while (scheduler->stack.count > 0) {
@@ -56,22 +65,21 @@ static bool define_after_sources(Scheduler *scheduler, PendingLine *first, TextS
         step.line->is_started = true;
         LIST_PUSH(&scheduler->stack, (Step){step.line, true});
         push_sources(scheduler, step.line->definition.expression);
+        if (calls(step.line, "Parameter"))
+            push_earlier_parameters(scheduler, step.line);
     }
     return true;
 }
 
 bool schedule_run(Schedule *schedule, TextScope *scope) {
-    Scheduler scheduler = {0};
     PendingLine *lines = schedule->lines.items;
+    Scheduler scheduler = {.unscanned = lines};
     for (size_t i = schedule->lines.count; i-- > 0;)
         if (is_awaited(scope->graph->model, &lines[i]))
             map_put(&scheduler.lines_by_name, lines[i].definition.name, &lines[i]);
-    /* Parameters go first, since the order of their lines is that of the inputs. */
     bool succeeded = true;
-    for (int round = 0; round < 2; round++)
-        for (size_t i = 0; succeeded && i < schedule->lines.count; i++)
-            if (round > 0 || calls(&lines[i], "Parameter"))
-                succeeded = define_after_sources(&scheduler, &lines[i], scope);
+    for (size_t i = 0; succeeded && i < schedule->lines.count; i++)
+        succeeded = define_after_sources(&scheduler, &lines[i], scope);
     map_free(&scheduler.lines_by_name);
     LIST_FREE(&scheduler.stack);
     schedule_free(schedule);
