@@ -4,7 +4,7 @@
 #include "passes/front/onnx/families.h"
 
 enum {
-    LONGEST_SEQUENCE = 1024 /* in elements, and in the changes that lead to it */
+    LONGEST_SEQUENCE = 256 /* in elements, and in the changes that lead to it */
 };
 
 static bool read_position(Lower *lower, const Tensor *given, size_t count, size_t limit,
