@@ -275,8 +275,8 @@ static Tensor *write_cache(Lower *lower, Tensor *cache, Tensor *heads, Tensor *p
     if (!cache)
         return heads;
     Tensor *growth =
-        BUILD(edit, "Maximum(Subtract(i64($0), $1), 0)", onnx_vector(edit, lower_input(lower, 6)),
-              onnx_size_vector(edit, cache, 2));
+        BUILD(edit, "Maximum(Subtract(i64($0), $1), 0)",
+              onnx_vector(edit, onnx_required_input(lower, 6)), onnx_size_vector(edit, cache, 2));
     return BUILD(edit,
                  "ScatterElementsUpdate(Pad($0, [0, 0, 0, 0], Concat([0, 0], $1, [0], axis=0), "
                  "like($0, 0), pad_mode=\"constant\"), Broadcast($2, ShapeOf($3)), $3, 2)",
@@ -297,18 +297,15 @@ static void rotate_grouped(Attention *attention, Tensor *positions) {
 /* Each sequence's new tokens end at its entry of seqlens_k, or start a padded prompt. */
 static void lower_grouped(Lower *lower) {
     Edit *edit = lower->edit;
-    if (!lower_input(lower, 5) || !lower_input(lower, 6)) {
-        edit_fail(edit, "seqlens_k or total_sequence_length is missing");
-        return;
-    }
+
     onnx_refuse_input(lower, 9, "position_ids");
     onnx_refuse_input(lower, 11, "head_sink");
     if (node_integer(lower->node, "smooth_softmax", 0) > 0)
         onnx_refuse_attribute(lower, "smooth_softmax");
     Attention attention = read_grouped(lower);
-    Tensor *offsets =
-        BUILD(edit, "Maximum(Subtract(Add($0, 1), $1), 0)", per_batch(edit, lower_input(lower, 5)),
-              onnx_size(edit, attention.queries, 2));
+    Tensor *offsets = BUILD(edit, "Maximum(Subtract(Add($0, 1), $1), 0)",
+                            per_batch(edit, onnx_required_input(lower, 5)),
+                            onnx_size(edit, attention.queries, 2));
     Tensor *positions = query_positions(&attention, offsets);
     if (onnx_flag(lower, "do_rotary", false))
         rotate_grouped(&attention, positions);

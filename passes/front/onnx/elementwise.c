@@ -123,6 +123,7 @@ const Lowering onnx_elementwise_lowerings[] = {
     {"Cos", "Cos($0)"},
     {"Cosh", "Cosh($0)"},
     {"Erf", "Erf($0)"},
+    {"Erfc", "Subtract(1, Erf($0))"}, /* not in ONNX, but tf2onnx writes it */
     {"Exp", "Exp($0)"},
     {"Floor", "Floor($0)"},
     {"IsInf", "IsInf($0, detect_negative=detect_negative, detect_positive=detect_positive)",

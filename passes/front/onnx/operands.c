@@ -51,6 +51,14 @@ ElementType onnx_type_attribute(Lower *lower, const char *name, ElementType fall
     return TYPE_F32;
 }
 
+Tensor *onnx_required_input(Lower *lower, int port) {
+    Tensor *input = lower_input(lower, port);
+    if (input)
+        return input;
+    edit_fail(lower->edit, "its input %d is missing", port);
+    return edit_placeholder(lower->edit);
+}
+
 Tensor *onnx_list_operand(Lower *lower, int port, const char *name) {
     if (!node_attribute(lower->node, name))
         return lower_input(lower, port);

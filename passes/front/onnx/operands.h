@@ -25,6 +25,8 @@ const char *onnx_choose(Lower *lower, const char *name, const Spelling *spelling
 bool onnx_flag(const Lower *lower, const char *name, bool fallback);
 /* An attribute that holds one of ONNX's numbers for element types, where 0 counts as absent. */
 ElementType onnx_type_attribute(Lower *lower, const char *name, ElementType fallback);
+/* Input `port`, without which the node is refused. */
+NEVER_NULL Tensor *onnx_required_input(Lower *lower, int port);
 /* A list that was an attribute in older opsets and is an input in newer ones; NULL if absent. */
 Tensor *onnx_list_operand(Lower *lower, int port, const char *name);
 /* Input `port` as a scalar, or else `fallback` as a constant of `type`. */

@@ -49,8 +49,6 @@ typedef struct Quantized {
 static Tensor *align_blocks(Lower *lower, Tensor *parameter, int axis, int64_t block,
                             bool is_regrouped) {
     Edit *edit = lower->edit;
-    if (!parameter)
-        return NULL;
     if (is_regrouped)
         return BUILD(edit, "Unsqueeze($0, [$1])", parameter, axis + 1);
     return BUILD(edit, "Gather($0, Divide($1, $2), $3)", parameter,
@@ -69,12 +67,14 @@ static void read_blocks(Lower *lower, Quantized *operands, int64_t block) {
                                INTEGERS(shape.dims, axis), shape.dims[axis] / block, block,
                                INTEGERS(shape.dims + axis + 1, shape.rank - axis - 1));
     operands->scale = align_blocks(lower, operands->scale, axis, block, operands->is_regrouped);
-    operands->zero_point =
-        align_blocks(lower, operands->zero_point, axis, block, operands->is_regrouped);
+    if (operands->zero_point)
+        operands->zero_point =
+            align_blocks(lower, operands->zero_point, axis, block, operands->is_regrouped);
 }
 
 static Quantized read_quantized(Lower *lower) {
-    Quantized operands = {lower_input(lower, 0), lower_input(lower, 1), lower_input(lower, 2)};
+    Quantized operands = {onnx_required_input(lower, 0), onnx_required_input(lower, 1),
+                          lower_input(lower, 2)};
     int64_t axis = node_integer(lower->node, "axis", 1);
     int64_t block = node_integer(lower->node, "block_size", 0);
     if (block > 0) {
@@ -166,7 +166,7 @@ static void lower_integer_convolution(Lower *lower) {
 /* By the scale and zero point at `port` and after it. */
 static void finish_requantized(Lower *lower, Tensor *real, int port) {
     Tensor *zero_point = lower_input(lower, port + 1);
-    lower_finish(lower, quantize(lower->edit, real, lower_input(lower, port), zero_point,
+    lower_finish(lower, quantize(lower->edit, real, onnx_required_input(lower, port), zero_point,
                                  zero_point ? zero_point->type : lower_input(lower, 0)->type));
 }
 
@@ -185,21 +185,44 @@ static void lower_linear_convolution(Lower *lower) {
 }
 
 static Tensor *dequantize_input(Lower *lower, int port) {
-    Tensor *data = lower_input(lower, port), *scale = lower_input(lower, port + 1);
-    if (data && scale)
-        return dequantize(lower->edit, data, scale, lower_input(lower, port + 2));
-    edit_fail(lower->edit, "input %d or its scale is missing", port);
-    return lower_input(lower, 0);
+    return dequantize(lower->edit, onnx_required_input(lower, port),
+                      onnx_required_input(lower, port + 1), lower_input(lower, port + 2));
 }
 
 static void lower_linear_binary(Lower *lower) {
-    if (!lower_input(lower, 6))
-        edit_fail(lower->edit, "the output's scale is missing");
+    Tensor *real = BUILD(lower->edit, lower->row->expression, dequantize_input(lower, 0),
+                         dequantize_input(lower, 3));
+    finish_requantized(lower, real, 6);
+}
+
+static void lower_linear_unary(Lower *lower) {
+    Tensor *data = dequantize_input(lower, 0);
+    int rank;
+    lower_rank(lower, data, &rank);
+    onnx_require_attribute(lower, "channels_last", 0);
+    Tensor *real =
+        BUILD(lower->edit, lower->row->expression, data, node_real(lower->node, "alpha", 0.01F),
+              onnx_axis_range(lower->edit, 2, rank));
+    finish_requantized(lower, real, 3);
+}
+
+/* The result stays real unless it is given a scale. */
+static void lower_linear_gemm(Lower *lower) {
+    Edit *edit = lower->edit;
+    bool transposes = onnx_flag(lower, "transB", false);
+    Tensor *sums =
+        BUILD(edit, "MatMul($0, $1, transpose_a=$2, transpose_b=$3)", centre_input(lower, 0, 2, 0),
+              centre_input(lower, 3, 5, transposes ? 0 : 1), onnx_flag(lower, "transA", false),
+              transposes);
+    if (lower_input(lower, 6))
+        sums = BUILD(edit, "Add($0, f32($1))", sums, lower_input(lower, 6));
+    Tensor *real =
+        onnx_scale(edit, rescale(lower, sums, lower_input(lower, 1), lower_input(lower, 4), 1),
+                   node_real(lower->node, "alpha", 1));
+    if (lower_input(lower, 7))
+        finish_requantized(lower, real, 7);
     else
-        finish_requantized(lower,
-                           BUILD(lower->edit, lower->row->expression, dequantize_input(lower, 0),
-                                 dequantize_input(lower, 3)),
-                           6);
+        lower_finish(lower, real);
 }
 
 static void finish_with_bias(Lower *lower, Tensor *product, ElementType type, int port) {
@@ -208,7 +231,7 @@ static void finish_with_bias(Lower *lower, Tensor *product, ElementType type, in
 }
 
 static void lower_scaled_product(Lower *lower) {
-    Tensor *scale = lower_input(lower, 2), *sums = multiply_centred(lower, 4, 1, 5);
+    Tensor *scale = onnx_required_input(lower, 2), *sums = multiply_centred(lower, 4, 1, 5);
     finish_with_bias(lower, rescale(lower, sums, scale, lower_input(lower, 3), -1), scale->type, 6);
 }
 
@@ -291,6 +314,11 @@ const Lowering onnx_quantization_lowerings[] = {
     {"com.microsoft.DequantizeLinear", NULL, "axis", lower_dequantize, .inputs = 2},
     {"com.microsoft.QLinearAdd", "Add($0, $1)", .lower = lower_linear_binary, .inputs = 2},
     {"com.microsoft.QLinearMul", "Multiply($0, $1)", .lower = lower_linear_binary, .inputs = 2},
+    {"com.microsoft.QLinearSigmoid", "Sigmoid($0)", .lower = lower_linear_unary, .inputs = 2},
+    {"com.microsoft.QLinearLeakyRelu", "PReLU($0, [$1])", "alpha", lower_linear_unary, .inputs = 2},
+    {"com.microsoft.QLinearGlobalAveragePool", "ReduceMean($0, $2, keep_dims=true)",
+     "channels_last", lower_linear_unary, .inputs = 2},
+    {"com.microsoft.QGemm", NULL, "alpha transA transB", lower_linear_gemm, .inputs = 5},
     {"com.microsoft.MatMulIntegerToFloat", .lower = lower_scaled_product, .inputs = 4},
     {"com.microsoft.DynamicQuantizeMatMul", .lower = lower_dynamic_product, .inputs = 3},
     {"com.microsoft.MatMulNBits", NULL, "K N accuracy_level bits block_size", lower_block_product,

@@ -89,6 +89,8 @@ static const Tensor *first_output(const Model *model) {
     graph_list_results(model->graph, &results);
     const Tensor *tensor = node_input(results.items[0], 0);
     LIST_FREE(&results);
+    if (!tensor)
+        support_fail(__FILE__, __LINE__, "the output reads nothing");
     return tensor;
 }
 

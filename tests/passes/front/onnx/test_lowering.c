@@ -95,6 +95,11 @@ static void old_broadcasting_aligns_at_its_axis(void **state) {
                           "f32[2,2]", "1 1 2 2");
 }
 
+static void complementary_error_function_is_known(void **state) {
+    (void)state;
+    assert_lowered_output("y = Result(onnx.Erfc(f32([0, 1])))\n", "f32[2]", "1 0.157299");
+}
+
 static void four_bit_weights_stay_packed(void **state) {
     (void)state;
     const char *graph = "x = Const([1, 10, 100, 1000]) : f32[1,4]\n"
@@ -258,6 +263,7 @@ int main(void) {
         cmocka_unit_test(if_keeps_only_the_branches_that_can_run),
         cmocka_unit_test(sequences_resolve_to_their_tensors),
         cmocka_unit_test(old_broadcasting_aligns_at_its_axis),
+        cmocka_unit_test(complementary_error_function_is_known),
         cmocka_unit_test(four_bit_weights_stay_packed),
         cmocka_unit_test(axes_from_run_time_leave_the_rank_known),
         cmocka_unit_test(tile_with_run_time_repeats_goes_axis_by_axis),

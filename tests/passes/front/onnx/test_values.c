@@ -199,6 +199,12 @@ static void quantisation_rounds_and_saturates(void **state) {
         {"MatMulInteger(Reshape(u8([1, 2, 3, 4]), [2, 2]), Reshape(u8([5, 6, 7, 8]), [2, "
          "2]), u8(2), u8([1, 9])) version 21",
          "i32[2,2]", "-4 3 16 -5"},
+        {"com.microsoft.QGemm(Reshape(u8([1, 2]), [1, 2]), f32(2), u8(1), Reshape(u8([5, "
+         "6, 7, 8]), [2, 2]), f32([1, 3]), u8([1, 2]), i32([10, 20]), transB=1) version 1",
+         "f32[1,2]", "30 156"},
+        {"com.microsoft.QLinearGlobalAveragePool(Reshape(u8([1, 2, 9]), [1, 1, 3]), "
+         "f32(2), u8(1), f32(0.5), u8(3), channels_last=0) version 1",
+         "u8[1,1,1]", "15"},
     };
     assert_cases(cases, COUNT_OF(cases));
 }
