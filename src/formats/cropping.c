@@ -2,6 +2,10 @@
 
 #include "src/graph/graph.h"
 
+enum {
+    MAX_CROPPED_INPUTS = 16 /* every tile visits them all */
+};
+
 static int wrap_axis(int64_t axis, const Shape *shape) {
     return (int)(axis < 0 ? axis + shape->rank : axis);
 }

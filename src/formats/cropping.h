@@ -3,10 +3,6 @@
 
 #include "src/graph/constant.h"
 
-enum {
-    MAX_CROPPED_INPUTS = 16
-};
-
 typedef struct Box {
     Shape size;
     int64_t start[MAX_RANK];

@@ -88,7 +88,8 @@ static void prefetch(const char *bytes, size_t total, size_t offset, size_t size
 
 static bool crop_bytes(const Constant *constant, const Box *box, Array *out, Error *error) {
     const Shape *shape = &constant->shape;
-    size_t strides[MAX_RANK], stride = element_size(constant->type, 1), run = stride, offset = 0;
+    size_t strides[MAX_RANK] = {0}, stride = element_size(constant->type, 1), run = stride,
+           offset = 0;
     int outer_axes = 0; /* the rest lie in one run of bytes */
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
         if (run == stride)
@@ -124,7 +125,7 @@ static bool crop_recipe(const Recipe *recipe, const Cropping *cropping, const Bo
     if (cropping->only_crops)
         return cropping->find_box(recipe, 0, box, &part) &&
                crop(recipe->inputs[0], &part, out, error);
-    Array inputs[MAX_CROPPED_INPUTS] = {0};
+    Array *inputs = memory_allocate((size_t)recipe->node->input_count, sizeof(Array));
     bool succeeded = true;
     for (int port = 0; succeeded && port < recipe->node->input_count; port++)
         succeeded = cropping->find_box(recipe, port, box, &part)
@@ -134,6 +135,7 @@ static bool crop_recipe(const Recipe *recipe, const Cropping *cropping, const Bo
                               error_add_context(error, "node %s", node_source_name(recipe->node)));
     for (int port = 0; port < recipe->node->input_count; port++)
         array_free(&inputs[port]);
+    free(inputs);
     return succeeded;
 }
 
