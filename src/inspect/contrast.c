@@ -7,6 +7,7 @@ typedef struct Shared {
     double tolerance;
     Map by_name;  /* the second model's tensors */
     Store values; /* the first model's values, under those */
+    Map verdicts; /* on those, by id */
 } Shared;
 
 static bool is_inner(const Node *node) {
@@ -50,10 +51,42 @@ static bool compare_shared(void *context, const Node *node, Array *outputs, Erro
             continue;
         }
         contrast->shared_count++;
-        if (verdict.judgement == JUDGED_DIFFERENT && contrast->different_count++ == 0)
-            contrast->first = verdict;
+        *map_slot_number(&shared->verdicts, verdict.tensor->id) =
+            arena_copy(&contrast->arena, &verdict, sizeof verdict);
     }
     return true;
+}
+
+/* Goes back from the outputs that differ, as far as tensors that agree. A difference off those
+ * paths has healed: a converter that folds a scale into a convolution leaves it its tensor's name.
+ */
+static void trace_differences(const Shared *shared, const Model *model, const NodeList *results) {
+    Contrast *contrast = shared->contrast;
+    bool *is_suspect = memory_allocate(model->tensor_count + 1, sizeof *is_suspect);
+    for (size_t i = 0; i < contrast->outputs.count; i++)
+        if (contrast->outputs.items[i].verdict.judgement == JUDGED_DIFFERENT)
+            is_suspect[end_tensor(end_find(results, contrast->outputs.items[i].name, i))->id] =
+                true;
+    for (const Node *node = model->graph->last; node; node = node->previous) {
+        bool leads_on = false;
+        for (int port = node->output_count - 1; port >= 0; port--) {
+            const Tensor *tensor = node->outputs[port];
+            const Verdict *verdict = map_get_number(&shared->verdicts, tensor->id);
+            if (verdict && verdict->judgement == JUDGED_SAME)
+                continue;
+            leads_on |= is_suspect[tensor->id];
+            if (verdict && is_suspect[tensor->id]) {
+                contrast->first = *verdict;
+                contrast->different_count++;
+            } else if (verdict) {
+                contrast->first_healed = tensor;
+                contrast->healed_count++;
+            }
+        }
+        for (int port = 0; port < node->input_count && leads_on; port++)
+            is_suspect[node_input(node, port)->id] = true;
+    }
+    free(is_suspect);
 }
 
 /* Views of `data` for the ends of the other model. With as many on both sides and no name in
@@ -61,7 +94,7 @@ static bool compare_shared(void *context, const Node *node, Array *outputs, Erro
 static Data hand_over(const Data *data, const NodeList *ends) {
     Data handed = {0};
     for (size_t i = 0; i < data->count; i++) {
-        const Node *end = end_find(ends, data->items[i].name);
+        const Node *end = end_find(ends, data->items[i].name, i);
         if (end)
             LIST_PUSH(&handed, (Datum){end_name(end), array_view(&data->items[i].array)});
     }
@@ -74,7 +107,7 @@ static Data hand_over(const Data *data, const NodeList *ends) {
 static bool check_handed(const Model *model, const NodeList *parameters, const Data *inputs,
                          const Data *expected, Error *error) {
     for (size_t i = 0; i < parameters->count; i++)
-        if (!data_find(inputs, end_name(parameters->items[i])))
+        if (!data_find(inputs, end_name(parameters->items[i]), i))
             return error_set(error, "%s: the first model has no input to match %s", model->path,
                              end_name(parameters->items[i]));
     return expected->count > 0 ||
@@ -94,9 +127,11 @@ static bool run_second(Shared *shared, Model *model, const Progress *progress, E
     bool succeeded =
         check_handed(model, &parameters, &inputs, &expected, error) &&
         run_model(model, &inputs, &(Evaluator){progress, compare_shared, shared}, &run, error);
-    if (succeeded)
+    if (succeeded) {
         judge_outputs(&expected, &run.outputs, shared->tolerance, NULL, &contrast->arena,
                       &contrast->outputs);
+        trace_differences(shared, model, &results);
+    }
     run_free(&run);
     data_free(&inputs);
     data_free(&expected);
@@ -124,14 +159,11 @@ bool contrast_sessions(Session *first, Session *second, const VerifyOptions *opt
                   &contrast->run, error) &&
         run_second(&shared, second->model, progress, error);
     map_free(&shared.by_name);
+    map_free(&shared.verdicts);
     store_free(&shared.values);
     history_seek(second->model, second_step);
     history_seek(first->model, first_step);
     return succeeded;
-}
-
-bool contrast_holds(const Contrast *contrast) {
-    return contrast->different_count == 0 && outputs_agree(&contrast->outputs);
 }
 
 void contrast_free(Contrast *contrast) {

@@ -6,11 +6,13 @@
 
 typedef struct Contrast {
     Arena arena;
-    Run run;             /* of the first model */
-    size_t shared_count; /* inner tensors that were compared */
-    size_t unlike_count; /* those that share a name, but not their type and shape */
-    size_t different_count;
-    Verdict first; /* its `tensor` is the second model's earliest that differs, or NULL */
+    Run run;                /* of the first model */
+    size_t shared_count;    /* inner tensors that were compared */
+    size_t unlike_count;    /* those that share a name, but not their type and shape */
+    size_t different_count; /* those through which a difference reaches an output */
+    size_t healed_count;    /* those that differ to no effect */
+    const Tensor *first_healed;
+    Verdict first; /* its `tensor` is the second model's earliest different one, or NULL */
     OutputVerdicts outputs;
 } Contrast;
 
@@ -18,5 +20,5 @@ typedef struct Contrast {
  * position where the names differ. Leaves both histories where they were. Free it either way. */
 bool contrast_sessions(Session *first, Session *second, const VerifyOptions *options,
                        const Progress *progress, Contrast *contrast, Error *error);
-bool contrast_holds(const Contrast *contrast);
+
 void contrast_free(Contrast *contrast);

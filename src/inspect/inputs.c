@@ -186,7 +186,7 @@ bool inputs_choose(const Graph *graph, const Data *given, int guess, Data *input
     graph_list_parameters(graph, &parameters);
     bool succeeded = data_bind(given, &parameters, "input", &bound, error);
     for (size_t i = 0; i < parameters.count && succeeded; i++) {
-        const Datum *datum = data_find(&bound, end_name(parameters.items[i]));
+        const Datum *datum = data_find(&bound, end_name(parameters.items[i]), i);
         LIST_PUSH(inputs, datum ? *datum : (Datum){end_name(parameters.items[i])});
         if (datum) {
             bound.items[datum - bound.items].array.owned = false;

@@ -11,8 +11,7 @@ static bool arrange_inputs(const NodeList *parameters, const Data *inputs, Array
                            Error *error) {
     for (size_t i = 0; i < parameters->count; i++) {
         const char *name = end_name(parameters->items[i]);
-        bool is_in_place = i < inputs->count && string_equal(inputs->items[i].name, name);
-        const Datum *datum = is_in_place ? &inputs->items[i] : data_find(inputs, name);
+        const Datum *datum = data_find(inputs, name, i);
         if (!datum)
             return error_set(error, "input %s has no value", name);
         arrays[i] = array_view(&datum->array);

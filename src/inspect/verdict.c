@@ -26,8 +26,7 @@ void judge_outputs(const Data *expected, const Data *found, double relative, con
     verdicts->count = 0;
     for (size_t i = 0; i < expected->count; i++) {
         const Datum *wanted = &expected->items[i];
-        bool is_in_place = i < found->count && string_equal(found->items[i].name, wanted->name);
-        const Datum *got = is_in_place ? &found->items[i] : data_find(found, wanted->name);
+        const Datum *got = data_find(found, wanted->name, i);
         Verdict verdict = {JUDGED_DIFFERENT, "missing", .deviation = {true, true}};
         if (got)
             verdict = judge_output(&wanted->array, &got->array, relative, noise ? &noise[i] : NULL,

@@ -43,7 +43,7 @@ static bool unpack_run(Arena *arena, const char *archive, const char *folder, Te
     size_t at = 0;
     for (char *rest = names.characters, *name;
          succeeded && (name = strsep(&rest, "\n")) && *name;) {
-        const uint8_t *start = (const uint8_t *)bytes.characters + at;
+        const uint8_t *start = (const uint8_t *)text_string(&bytes) + at;
         Array array;
         Error error;
         succeeded = npy_parse(start, bytes.length - at, &array, &error);

@@ -169,20 +169,21 @@ static void test_cancelling_at_any_moment(void **state) {
 static void test_two_models_differ_first_at_a_named_tensor(void **state) {
     (void)state;
     Session *a = support_read(
-        "x = Parameter() : f32[n,4]\np = Tanh(x)\nq = Add(p, 1)\nr = Exp(q)\ny = Result(r)\n");
+        "x = Parameter() : f32[n,4]\nh = Add(x, 1)\np = Tanh(Add(h, 1))\nq = Add(p, 1)\nr = Exp(q)\ny = Result(r)\n");
     Session *b = support_read(
-        "in = Parameter() : f32[n,4]\np = Tanh(in)\nq = Add(p, 1.01)\nr = Exp(q)\ny = Result(r)\n");
+        "in = Parameter() : f32[n,4]\nh = Add(in, 2)\np = Tanh(h)\nq = Add(p, 1.01)\nr = Exp(q)\ny = Result(r)\n");
     Contrast contrast;
     Error error;
     assert_ok(contrast_sessions(a, b, &(VerifyOptions){0}, NULL, &contrast, &error), &error);
-    assert_false(contrast_holds(&contrast));
+    assert_false(outputs_agree(&contrast.outputs));
     assert_string_equal(contrast.first.tensor->name, "q");
     assert_int_equal(contrast.different_count, 2);
+    assert_string_equal(contrast.first_healed->name, "h");
     assert_float_equal(contrast.first.deviation.absolute, 0.01, 1e-5);
     contrast_free(&contrast);
     assert_ok(contrast_sessions(a, b, &(VerifyOptions){.tolerance = 0.05}, NULL, &contrast, &error),
               &error);
-    assert_true(contrast_holds(&contrast));
+    assert_true(outputs_agree(&contrast.outputs));
     contrast_free(&contrast);
     session_free(a);
     session_free(b);

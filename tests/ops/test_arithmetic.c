@@ -179,7 +179,7 @@ static void test_large_arrays(void **state) {
 static void test_approximations_match_libm(void **state) {
     (void)state;
     for (int step = -17000; step <= 17000; step++) {
-        float wide = (float)step / 200, x = wide * wide * wide / 1e5F;
+        double wide = (float)step / 200, x = (float)(wide * wide * wide / 1e5);
         assert_true(fabs(float_exp(wide) - exp(wide)) <= 3e-7 * exp(wide));
         assert_true(fabs(float_tanh(x) - tanh(x)) <= 6e-7 * fabs(tanh(x)));
         assert_true(fabs(float_erf(x) - erf(x)) <= 6e-7 * fabs(erf(x)));

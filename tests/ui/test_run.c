@@ -53,6 +53,8 @@ static void test_bad_data_are_named(void **state) {
     assert_outcome(
         support_command(arena, "run %s --data x=%s -o %s", model, clash, scratch->folder), 1,
         "would replace");
+    assert_outcome(support_command(arena, "run %s --data x=%s --data x=%s", model, clash, clash), 1,
+                   "given twice");
     assert_outcome(support_command(arena, "run %s --data x", model), 2, "NAME=FILE.npy");
     assert_outcome(support_command(arena, "run %s --input 'x[400000000000,2]'", model), 1,
                    "input x: a tensor of");

@@ -28,9 +28,9 @@ static int verify_against(const Arguments *arguments, Session *first,
         contrast_sessions(first, second, options, arguments->progress, &contrast, &error);
     if (succeeded)
         report_contrast(&contrast, arguments->json);
-    int status = !succeeded                  ? command_fail(&error)
-                 : contrast_holds(&contrast) ? EXIT_DONE
-                                             : EXIT_BAD_INPUT;
+    int status = !succeeded                         ? command_fail(&error)
+                 : outputs_agree(&contrast.outputs) ? EXIT_DONE
+                                                    : EXIT_BAD_INPUT;
     contrast_free(&contrast);
     session_free(second);
     return status;
@@ -81,7 +81,7 @@ const Command verify_command = {
         "Checks each rewrite on its own, on the model's values and on probes such as "
         "zeros and tiny values, and names the first that changes a result. With a second "
         "model, runs both on the same inputs and names the first tensor that both have "
-        "and that differs. Exits with 1 if there is a difference.",
+        "and that leads to a difference. Exits with 1 if there is a difference.",
     .least_operands = 1,
     .most_operands = 2,
     .loads_model = true,

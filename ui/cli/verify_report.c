@@ -200,6 +200,10 @@ static void add_shared_tensors(Page *page, const Contrast *contrast) {
     if (contrast->unlike_count)
         line_format(line, ROLE_FAINT, "; %zu more have another type or shape",
                     contrast->unlike_count);
+    if (contrast->first_healed)
+        line_format(page_line(page), ROLE_FAINT,
+                    "  %zu with other values that reach no output, the first being %s",
+                    contrast->healed_count, contrast->first_healed->name);
     if (!tensor)
         return;
     page_heading(page, "The first that differs");
@@ -211,12 +215,13 @@ static void add_shared_tensors(Page *page, const Contrast *contrast) {
 
 void report_contrast(const Contrast *contrast, bool json) {
     const Tensor *tensor = contrast->first.tensor;
-    bool holds = contrast_holds(contrast);
+    bool holds = outputs_agree(&contrast->outputs);
     if (json) {
         command_print_json(json_pack(
-            "{sb so sI sI sI so so}", "verified", holds, "inputs", data_json(&contrast->run.inputs),
-            "compared", (json_int_t)contrast->shared_count, "different",
-            (json_int_t)contrast->different_count, "unlike", (json_int_t)contrast->unlike_count,
+            "{sb so sI sI sI sI so so}", "verified", holds, "inputs",
+            data_json(&contrast->run.inputs), "compared", (json_int_t)contrast->shared_count,
+            "different", (json_int_t)contrast->different_count, "healed",
+            (json_int_t)contrast->healed_count, "unlike", (json_int_t)contrast->unlike_count,
             "first", tensor ? named_verdict_json(tensor->name, &contrast->first) : json_null(),
             "outputs", outputs_json(&contrast->outputs)));
         return;
