@@ -3,6 +3,7 @@
 enum {
     MAX_NEIGHBOURS = 4, /* readers shown for one tensor */
     MAX_SURROUNDINGS = 60,
+    MAX_REWIRED = 200,
     STRIDE = 8
 };
 
@@ -16,7 +17,7 @@ static void start_side(ListingSide *side, Model *model) {
 void listing_start(Listing *listing, Model *before, Model *after) {
     start_side(&listing->sides[BEFORE], before);
     start_side(&listing->sides[AFTER], after);
-    listing->rows.count = listing->sources.count = 0;
+    listing->rows.count = listing->sources.count = listing->omitted = 0;
     listing->filling++;
     listing->is_excerpt = false;
     listing->choice = (GraphChoice){0};
@@ -273,6 +274,8 @@ static void mark_changed(Listing *listing, const Node *node) {
 void listing_of_change(Listing *listing, Model *model, size_t from_step, size_t to_step,
                        const NodeList *extra) {
     Change change = history_change(model, from_step, to_step);
+    size_t omitted = change.rewired.count - MIN(change.rewired.count, MAX_REWIRED);
+    change.rewired.count -= omitted;
     Selection selection = {0};
     for (size_t i = 0; extra && i < extra->count; i++)
         select_node(&selection, extra->items[i]);
@@ -288,6 +291,7 @@ void listing_of_change(Listing *listing, Model *model, size_t from_step, size_t 
 
     listing_start(listing, model, model);
     listing->sides[BEFORE].step = from_step;
+    listing->omitted = omitted;
     merge_sides(listing, &before, &after);
     for (size_t i = 0; i < change.rewired.count; i++)
         mark_changed(listing, change.rewired.items[i].node);

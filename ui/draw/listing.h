@@ -56,6 +56,7 @@ typedef struct Listing {
     NodeList walk;      /* the nodes that it met */
     NodeList sources;
     uint32_t filling;
+    size_t omitted; /* rewired inputs that were too many to show */
     bool is_excerpt; /* unmarked rows may read nodes that are left out */
 } Listing;
 

@@ -58,8 +58,9 @@ void listing_pane_draw(App *app) {
     figure_free(&figure);
     grid_scrollbar(&app->grid, right, scroll->top, count);
     if (count > (size_t)inside.height) {
-        char note[64];
-        snprintf(note, sizeof note, "%zu/%zu", scroll->cursor + 1, count);
+        char note[96];
+        snprintf(note, sizeof note, app->listing.omitted ? "%zu/%zu, and %zu more rewired" : "%zu/%zu",
+                 scroll->cursor + 1, count, app->listing.omitted);
         grid_frame_note(&app->grid, right, note);
     }
 }
