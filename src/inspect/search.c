@@ -26,13 +26,13 @@ typedef struct Query {
 static void split_words(Query *query, const char *text) {
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
         Text word = {0};
+        char first = *text, lower = (char)(first | 0x20);
         bool in_brackets = false;
         for (; *text && (*text != ' ' || in_brackets); text++) {
             in_brackets = *text == '[' || (in_brackets && *text != ']');
             text_append_bytes(&word, text, *text != ' ');
         }
-        char first = word.characters[0], lower = (char)(first | 0x20);
-        Word added = {.length = word.length, .is_type = strpbrk(word.characters, "[]") != NULL};
+        Word added = {.length = word.length, .is_type = strpbrk(text_string(&word), "[]") != NULL};
         added.first[0] = first;
         added.first[1] = (char)(lower >= 'a' && lower <= 'z' ? first ^ 0x20 : 0);
         added.text = text_finish(&word, &query->arena);
@@ -103,7 +103,8 @@ static bool matches(Query *query, Node *node) {
     return true;
 }
 
-/* A scan waits for memory most of its time, so this asks early for each link on the way to a name. */
+/* A scan waits for memory most of its time, so this asks early for each link on the way to a name.
+ */
 static void look_ahead(Node *const *nodes, size_t left) {
     if (left <= 4 * STRIDE)
         return;

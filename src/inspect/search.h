@@ -10,8 +10,8 @@
 #include "src/graph/model.h"
 
 /* Fills an empty list with up to `limit` of the candidates that match, in their order, but with
- * those whose whole name is the query first, and constants last. A pattern matches present nodes only. Fails on a
- * pattern that is not valid. */
+ * those whose whole name is the query first, and constants last. A pattern matches present nodes
+ * only. Fails on a pattern that is not valid. */
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,
                   NodeList *found, Error *error);
 /* Whether `later` is sure to find only nodes that `earlier` finds. */

@@ -1,7 +1,9 @@
 /* Times the UI from a key to the drawn screen: `make bench-keys MODEL=FILE`. The terminal's own
- * time to show the cells is not in it. */
+ * time to show the cells is not in it. With --first-screen it exits as soon as that is drawn, for
+ * timing as a whole process. */
 #include <locale.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "passes/pipeline.h"
 #include "ui/tui/app.h"
@@ -66,10 +68,11 @@ static void time_walk(App *app, size_t index) {
 
 int main(int count, char **words) {
     setlocale(LC_CTYPE, "C.UTF-8");
-    Error error = {"usage: keys MODEL"};
+    Error error = {"usage: keys [--first-screen] MODEL"};
+    bool first_screen_only = count == 3 && string_equal(words[1], "--first-screen");
     double start = milliseconds_now();
     Setup setup = {.path = words[count - 1], .passes = builtin_passes};
-    Session *session = count == 2 ? session_open(&setup, NULL, &error) : NULL;
+    Session *session = count == 2 + first_screen_only ? session_open(&setup, NULL, &error) : NULL;
     if (!session) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
@@ -77,6 +80,8 @@ int main(int count, char **words) {
     double opened = milliseconds_now();
     App *app = app_create(session);
     app_resize(app, WIDTH, HEIGHT);
+    if (first_screen_only)
+        _exit(0);
     printf("%s: %zu nodes; reading and passes %.0f ms, first screen %.0f ms more\n\n", setup.path,
            app->source_size, opened - start, milliseconds_now() - opened);
     printf("%-28s %6s %8s %8s %8s\n", "milliseconds a key", "keys", "median", "99%", "longest");

@@ -50,7 +50,7 @@ static void all_four_panes_fit_the_smallest_screen(void **state) {
     App *app = open_l2norm(80, 24);
     screen_press(app, "n");
     static const char *const parts[] = {"┌ Before", "┌ After",  "┌ Passes",    "┌ Node l2",
-                                        "Rsqrt", "eps 1e-0", "n/p rewrite", "? help"};
+                                        "Rsqrt",    "eps 1e-0", "n/p rewrite", "? help"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_shows(app, parts[i]);
     app_resize(app, 79, 24);
@@ -235,9 +235,10 @@ static bool write_wrong_rule(void *folder, const char *path, Error *error) {
     Arena arena = {0};
     const char *rules = file_read_text(&arena, path, error);
     assert_contains(rules, "eps_mode=\"max\"");
-    static const char wrong[] = "pass l2norm-fusion\nrule wrong\n"
-                                "  match Multiply(x, Power(Maximum(ReduceSum(Multiply(x, x), a:Const), _), -0.5))\n"
-                                "  rewrite NormalizeL2(x, a, eps=1000, eps_mode=\"add\")\n";
+    static const char wrong[] =
+        "pass l2norm-fusion\nrule wrong\n"
+        "  match Multiply(x, Power(Maximum(ReduceSum(Multiply(x, x), a:Const), _), -0.5))\n"
+        "  rewrite NormalizeL2(x, a, eps=1000, eps_mode=\"add\")\n";
     support_write_file(&arena, folder, path_file_name(path), wrong, strlen(wrong));
     arena_free(&arena);
     return true;
@@ -268,7 +269,9 @@ static void export_names_the_first_step_that_ir_can_hold(void **state) {
     Error error;
     const char *folder = support_make_folder(&arena);
     App *app = screen_open(support_run("x = Parameter() : f32[2]\n a = onnx.Sin(x)\n"
-                                       "b = onnx.Cos(a)\n y = Result(b)\n", NULL), 120, 35);
+                                       "b = onnx.Cos(a)\n y = Result(b)\n",
+                                       NULL),
+                           120, 35);
     screen_press(app, arena_format(&arena, "ne\t\025%s/m.xml\n", folder));
     assert_shows(app, "from step 2 on");
     assert_false(path_exists(arena_format(&arena, "%s/m.xml", folder)));
@@ -282,8 +285,10 @@ static void export_names_the_first_step_that_ir_can_hold(void **state) {
     assert_null(strstr(file_read_text(&arena, path, &error), "onnx.Cos"));
 
     screen_press(app, arena_format(&arena, "d\025%s/d.txt\nd\025%s/d.dot\n", folder, folder));
-    assert_contains(file_read_text(&arena, arena_format(&arena, "%s/d.txt", folder), &error), "- ● onnx.Sin");
-    assert_contains(file_read_text(&arena, arena_format(&arena, "%s/d.dot", folder), &error), "digraph");
+    assert_contains(file_read_text(&arena, arena_format(&arena, "%s/d.txt", folder), &error),
+                    "- ● onnx.Sin");
+    assert_contains(file_read_text(&arena, arena_format(&arena, "%s/d.dot", folder), &error),
+                    "digraph");
     app_free(app);
     support_remove_folder(folder);
     arena_free(&arena);

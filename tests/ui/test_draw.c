@@ -149,15 +149,16 @@ static void a_survivor_is_on_one_line_before_and_after(void **state) {
     Session *session = support_run(l2norm_graph, "l2norm-fusion");
     Listing listing = {0};
     listing_of_change(&listing, session->model, 0, 1, NULL);
-    assert_text(draw_listing(&listing, 120, STYLE_PLAIN),
-                "  ●─╮ MatMul ‹64×128› fc        f32[n,128]  │   ●   MatMul ‹64×128› fc        f32[n,128]\n"
-                "- │ ● Multiply        l2/Square f32[n,128]  │   │\n"
-                "- │ ● ReduceSum 1     l2/Sum    f32[n,1]    │   │\n"
-                "- │ ● Maximum 1e-9    l2/Max    f32[n,1]    │   │\n"
-                "- │ ● Power -0.5      l2/Rsqrt  f32[n,1]    │   │\n"
-                "- ●─╯ Multiply        l2        f32[n,128]  │   │\n"
-                "  │                                         │ + ●   NormalizeL2 1   l2        f32[n,128]\n"
-                "  ●   Result          embedding             │   ●   Result          embedding\n");
+    assert_text(
+        draw_listing(&listing, 120, STYLE_PLAIN),
+        "  ●─╮ MatMul ‹64×128› fc        f32[n,128]  │   ●   MatMul ‹64×128› fc        f32[n,128]\n"
+        "- │ ● Multiply        l2/Square f32[n,128]  │   │\n"
+        "- │ ● ReduceSum 1     l2/Sum    f32[n,1]    │   │\n"
+        "- │ ● Maximum 1e-9    l2/Max    f32[n,1]    │   │\n"
+        "- │ ● Power -0.5      l2/Rsqrt  f32[n,1]    │   │\n"
+        "- ●─╯ Multiply        l2        f32[n,128]  │   │\n"
+        "  │                                         │ + ●   NormalizeL2 1   l2        f32[n,128]\n"
+        "  ●   Result          embedding             │   ●   Result          embedding\n");
     assert_int_equal(session->model->history.step, 1);
     listing_free(&listing);
     session_free(session);

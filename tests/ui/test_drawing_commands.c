@@ -11,7 +11,8 @@ typedef struct Files {
 static int set_up(void **state) {
     Files *files = *state = memory_allocate(1, sizeof *files);
     files->folder = support_make_folder(&files->arena);
-    files->model = support_write_file(&files->arena, files->folder, "m.gst", l2norm_graph, strlen(l2norm_graph));
+    files->model = support_write_file(&files->arena, files->folder, "m.gst", l2norm_graph,
+                                      strlen(l2norm_graph));
     return setenv("LC_ALL", "C.UTF-8", true);
 }
 
@@ -36,11 +37,13 @@ static json_t *run_json(void **state, const char *command, const char *options) 
 
 static void assert_found(void **state, const char *query, const char *expected) {
     Files *files = *state;
-    json_t *json = run_json(state, "show", arena_format(&files->arena, "--step 0 --json --find '%s'", query));
+    json_t *json =
+        run_json(state, "show", arena_format(&files->arena, "--step 0 --json --find '%s'", query));
     json_t *nodes = json_object_get(json, "nodes");
     Text names = {0};
     for (size_t i = 0; i < json_array_size(nodes); i++)
-        text_format(&names, "%s%s", i ? " " : "", json_string_value(json_object_get(json_array_get(nodes, i), "name")));
+        text_format(&names, "%s%s", i ? " " : "",
+                    json_string_value(json_object_get(json_array_get(nodes, i), "name")));
     assert_string_equal(text_string(&names), expected);
     text_free(&names);
     json_decref(json);

@@ -11,7 +11,7 @@ enum {
 
 static Key random_key(Random *random) {
     static const char common[] = "nnnnpp]]][jjjjkkhhll\n\n\n\n\033\033\t\t";
-    size_t count = 0;
+    size_t count = 1;
     while (bindings[count].run)
         count++;
     switch (random_below(random, 8)) {

@@ -16,8 +16,9 @@ typedef struct Walk {
 
 /* On a server of its own, in the test's folder. */
 static const char *tmux(Walk *walk, const char *command) {
-    const char *line = arena_format(&walk->arena, "LC_ALL=C.UTF-8 tmux -u -f /dev/null -S %s/socket %s 2>&1",
-                                    walk->folder, command);
+    const char *line =
+        arena_format(&walk->arena, "LC_ALL=C.UTF-8 tmux -u -f /dev/null -S %s/socket %s 2>&1",
+                     walk->folder, command);
     FILE *pipe = popen(line, "r");
     assert_non_null(pipe);
     Text output = {0};
@@ -55,10 +56,11 @@ static void start(Walk *walk, int width, int height, const char *environment) {
     if (!string_starts_with(tmux(walk, "-V"), "tmux "))
         skip();
     char *program = realpath(GRAPHSTEP_PROGRAM, NULL);
-    tmux(walk, arena_format(&walk->arena,
-                            "new-session -d -c %s 'read go; %s %s %s; echo status $?; read end' \\; "
-                            "set status off \\; resize-window -x %d -y %d \\; send-keys Enter",
-                            walk->folder, environment, program, walk->model, width, height));
+    tmux(walk,
+         arena_format(&walk->arena,
+                      "new-session -d -c %s 'read go; %s %s %s; echo status $?; read end' \\; "
+                      "set status off \\; resize-window -x %d -y %d \\; send-keys Enter",
+                      walk->folder, environment, program, walk->model, width, height));
     free(program);
     walk->twin = screen_open(support_open(walk->model), width, height);
 }
@@ -87,8 +89,10 @@ static int tear_down(void **state) {
 static void assert_same_file(Walk *walk, const char *a, const char *b) {
     MappedFile files[2];
     Error error;
-    assert_ok(file_map(&files[0], arena_format(&walk->arena, "%s/%s", walk->folder, a), &error), &error);
-    assert_ok(file_map(&files[1], arena_format(&walk->arena, "%s/%s", walk->folder, b), &error), &error);
+    assert_ok(file_map(&files[0], arena_format(&walk->arena, "%s/%s", walk->folder, a), &error),
+              &error);
+    assert_ok(file_map(&files[1], arena_format(&walk->arena, "%s/%s", walk->folder, b), &error),
+              &error);
     assert_int_equal(files[0].size, files[1].size);
     assert_memory_equal(files[0].bytes, files[1].bytes, files[0].size);
     file_unmap(&files[0]);
@@ -113,7 +117,8 @@ static void a_walk_to_the_end_and_back_exports_what_convert_does(void **state) {
     await(walk, "Wrote tour.xml");
     send(walk, "q");
     await(walk, "status 0");
-    Outcome outcome = support_command(&walk->arena, "convert %s -o %s/batch.xml", walk->model, walk->folder);
+    Outcome outcome =
+        support_command(&walk->arena, "convert %s -o %s/batch.xml", walk->model, walk->folder);
     assert_int_equal(outcome.status, 0);
     assert_same_file(walk, "tour.xml", "batch.xml");
     assert_same_file(walk, "tour.bin", "batch.bin");
@@ -140,7 +145,8 @@ static void a_rewritten_model_is_read_again(void **state) {
 
 static void weights_cut_short_are_neither_fatal_nor_exported(void **state) {
     Walk *walk = *state;
-    const char *convert = arena_format(&walk->arena, "convert %s -o %s/m.xml", walk->model, walk->folder);
+    const char *convert =
+        arena_format(&walk->arena, "convert %s -o %s/m.xml", walk->model, walk->folder);
     assert_int_equal(support_command(&walk->arena, "%s", convert).status, 0);
     walk->model = arena_format(&walk->arena, "%s/m.xml", walk->folder);
     start(walk, 120, 35, "");
@@ -156,10 +162,13 @@ static void weights_cut_short_are_neither_fatal_nor_exported(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_walk_to_the_end_and_back_exports_what_convert_does, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_plain_terminal_gets_ascii_without_colour, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_walk_to_the_end_and_back_exports_what_convert_does,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_plain_terminal_gets_ascii_without_colour, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_rewritten_model_is_read_again, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(weights_cut_short_are_neither_fatal_nor_exported, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(weights_cut_short_are_neither_fatal_nor_exported, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,5 +71,6 @@ void body_link_add(Line *line, const Node *end) {
             label_add_neighbour(line, ROLE_PLAIN, other, end, NAME_WIDTH);
     }
     if (end == body->iteration || end == body->condition)
-        start_clause(line, end == body->iteration ? "counts the iterations" : "says whether to go on");
+        start_clause(line,
+                     end == body->iteration ? "counts the iterations" : "says whether to go on");
 }

@@ -71,7 +71,8 @@ static void add_readers(Line *line, const Tensor *tensor, int width) {
     if (tensor->reader_count > 1)
         line_format(&more, ROLE_FAINT, " +%u", tensor->reader_count - 1);
     line_add(line, ROLE_FAINT, "─▶ ");
-    label_add_neighbour(line, ROLE_PLAIN, tensor->first_reader->node, tensor->producer, width - 3 - line_width(&more));
+    label_add_neighbour(line, ROLE_PLAIN, tensor->first_reader->node, tensor->producer,
+                        width - 3 - line_width(&more));
     line_take(line, &more);
 }
 
@@ -94,6 +95,10 @@ static bool add_overflow(Line *line, int count, int row, int rows) {
 static void add_input_side(Line *line, const Card *card, PortColumns columns, int row, int rows,
                            int name_width) {
     bool has_port = row < card->node->input_count;
+    if (card->node->input_count == 0) {
+        line_add(line, ROLE_FAINT, "│ ");
+        return;
+    }
     if (has_port && !add_overflow(line, card->node->input_count, row, rows)) {
         add_port(line, card, columns, false, row);
         label_add_source(line, card->node, row, name_width);

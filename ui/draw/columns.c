@@ -9,8 +9,11 @@ static const struct {
     ColumnKind kind;
     int least;
 } concessions[] = {
-{COLUMN_LABEL, 56}, {COLUMN_NAME, BRIEF}, {COLUMN_NAME, 48}, {COLUMN_TYPE, 32}, {COLUMN_LABEL, 34}, {COLUMN_NAME, 28}, {COLUMN_LABEL, BRIEF}, {COLUMN_LABEL, 26},
-{COLUMN_NAME, 14}, {COLUMN_TYPE, BRIEF}, {COLUMN_TYPE, 20}, {COLUMN_LABEL, 20}, {COLUMN_NAME, 10}, {COLUMN_LABEL, 14}, {COLUMN_TYPE, 18}, {COLUMN_NAME, 5}, {COLUMN_NAME, 0}, {COLUMN_TYPE, 12}, {COLUMN_TYPE, 0}, {COLUMN_LABEL, 1},
+    {COLUMN_LABEL, 56}, {COLUMN_NAME, BRIEF}, {COLUMN_NAME, 48},     {COLUMN_TYPE, 32},
+    {COLUMN_LABEL, 34}, {COLUMN_NAME, 28},    {COLUMN_LABEL, BRIEF}, {COLUMN_LABEL, 26},
+    {COLUMN_NAME, 14},  {COLUMN_TYPE, BRIEF}, {COLUMN_TYPE, 20},     {COLUMN_LABEL, 20},
+    {COLUMN_NAME, 10},  {COLUMN_LABEL, 14},   {COLUMN_TYPE, 18},     {COLUMN_NAME, 5},
+    {COLUMN_NAME, 0},   {COLUMN_TYPE, 12},    {COLUMN_TYPE, 0},      {COLUMN_LABEL, 1},
 };
 
 static int find_excess(const Column columns[COLUMN_COUNT], int room) {
@@ -29,7 +32,7 @@ void columns_fit(Column columns[COLUMN_COUNT], int room) {
         Column *column = &columns[concessions[i].kind];
         int least = concessions[i].least;
         if (least == BRIEF) {
-            column->form = FORM_BRIEF;
+            column->form = column->wanted[FORM_BRIEF] < column->wanted[FORM_FULL] ? FORM_BRIEF : FORM_FULL;
             column->width = MIN(column->width, column->wanted[FORM_BRIEF]);
         } else if (column->width > least) {
             column->width = least ? MAX(least, column->width - find_excess(columns, room)) : 0;

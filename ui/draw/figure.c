@@ -338,6 +338,7 @@ void figure_add_to_page(Page *page, Listing *listing, int indent) {
         line_take(line, &figure.sides[AFTER].lines.items[i].line);
     }
     if (listing->omitted > 0)
-        line_format(page_line(page), ROLE_CHANGED, "%*s~ and %zu more inputs rewired", indent, "", listing->omitted);
+        line_format(page_line(page), ROLE_CHANGED, "%*s~ and %zu more inputs rewired", indent, "",
+                    listing->omitted);
     figure_free(&figure);
 }

@@ -27,10 +27,11 @@ Box box_take_left(Box *box, int width) {
 
 void grid_reset(Grid *grid, int width, int height) {
     size_t count = (size_t)width * (size_t)height;
-    free(grid->cells);
-    *grid = (Grid){width, height, memory_allocate(count + 1, sizeof(Cell))};
+    Cell *cells = memory_allocate(count + 1, sizeof *cells);
     for (size_t i = 0; i < count; i++)
-        grid->cells[i].character = ' ';
+        cells[i].character = ' ';
+    free(grid->cells);
+    *grid = (Grid){width, height, cells};
 }
 
 void grid_free(Grid *grid) {

@@ -97,7 +97,8 @@ size_t label_shared_scope(const char *name, const char *other) {
     return length;
 }
 
-void label_add_neighbour(Line *line, Role role, const Node *neighbour, const Node *from, int width) {
+void label_add_neighbour(Line *line, Role role, const Node *neighbour, const Node *from,
+                         int width) {
     size_t shared = label_shared_scope(neighbour->name, from->name);
     bool is_cut = (int)strlen(neighbour->name) > width && shared > 2;
     line_add(line, ROLE_FAINT, is_cut ? "…" : "");

@@ -18,7 +18,8 @@ void label_add_constant(Line *line, const Constant *constant);
 void label_add_type(Line *line, const Model *model, const Tensor *tensor);
 /* The length of the scopes that the two names share. Something of `name` is always left. */
 size_t label_shared_scope(const char *name, const char *other);
-/* A neighbour's name. Where that is too wide, it first loses the scopes that it shares with `from`. */
+/* A neighbour's name. Where that is too wide, it first loses the scopes that it shares with `from`.
+ */
 void label_add_neighbour(Line *line, Role role, const Node *neighbour, const Node *from, int width);
 /* What an input reads: "fc:0", or a constant's few values. */
 void label_add_source(Line *line, const Node *node, int port, int width);

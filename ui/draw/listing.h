@@ -26,10 +26,10 @@ typedef struct Row {
     Node *last;   /* of those */
     NameScope *scope;
     const Graph *heading;
-    size_t weights; /* elements of the constants folded */
+    size_t weights;                      /* elements of the constants folded */
     uint32_t first_source, source_count; /* see listing_sources */
     bool has_sources;
-    size_t item;    /* the caller's own */
+    size_t item; /* the caller's own */
 } Row;
 
 typedef struct RowIndex {
@@ -56,7 +56,7 @@ typedef struct Listing {
     NodeList walk;      /* the nodes that it met */
     NodeList sources;
     uint32_t filling;
-    size_t omitted; /* rewired inputs that were too many to show */
+    size_t omitted;  /* rewired inputs that were too many to show */
     bool is_excerpt; /* unmarked rows may read nodes that are left out */
 } Listing;
 

@@ -29,7 +29,8 @@ static size_t find_break(const Line *line, size_t first, size_t room) {
 static void squeeze(Line *line, size_t first) {
     size_t kept = first;
     for (size_t i = first; i < line->count; i++)
-        if (line->items[i].character != ' ' || kept == first || line->items[kept - 1].character != ' ')
+        if (line->items[i].character != ' ' || kept == first ||
+            line->items[kept - 1].character != ' ')
             line->items[kept++] = line->items[i];
     line->count = MIN(line->count, kept);
 }

@@ -101,8 +101,8 @@ struct App {
     Model *model;
     size_t source_size, result_size; /* nodes */
     NodeList file_nodes;
-    Text first_arguments; /* of the set-up that the user started with */
-    bool is_outdated; /* its files changed, so its weights cannot be trusted */
+    Text first_arguments;   /* of the set-up that the user started with */
+    bool is_outdated;       /* its files changed, so its weights cannot be trusted */
     struct stat unreadable; /* the changed file, when reading it again last failed */
 
     Place place;

@@ -54,7 +54,8 @@ static bool report_while_current(void *context, const char *activity, size_t don
 
 static bool write_current_step(App *app, const char *path, bool may_replace, Error *error) {
     if (!reload_require_current(app, error) ||
-        (string_ends_with(path, ".xml") && !require_exportable(app, app->model->history.step, error)))
+        (string_ends_with(path, ".xml") &&
+         !require_exportable(app, app->model->history.step, error)))
         return false;
     app_start_progress(app);
     WriteOptions options = {.may_replace_input = may_replace,

@@ -38,8 +38,8 @@ static void draw_side(App *app, const Figure *figure, Side side, Box box) {
     for (size_t i = 0; i < page->lines.count; i++)
         grid_put(&app->grid, inside_of(box), (int)i, &page->lines.items[i].line);
     if (row && row->nodes[side])
-        grid_select(&app->grid, box, inside_of(box), (int)(scroll->cursor - scroll->top) * figure->row_height,
-                    focused);
+        grid_select(&app->grid, box, inside_of(box),
+                    (int)(scroll->cursor - scroll->top) * figure->row_height, focused);
 }
 
 void listing_pane_draw(App *app) {
@@ -59,7 +59,8 @@ void listing_pane_draw(App *app) {
     grid_scrollbar(&app->grid, right, scroll->top, count);
     if (count > (size_t)inside.height) {
         char note[96];
-        snprintf(note, sizeof note, app->listing.omitted ? "%zu/%zu, and %zu more rewired" : "%zu/%zu",
+        snprintf(note, sizeof note,
+                 app->listing.omitted ? "%zu/%zu, and %zu more rewired" : "%zu/%zu",
                  scroll->cursor + 1, count, app->listing.omitted);
         grid_frame_note(&app->grid, right, note);
     }

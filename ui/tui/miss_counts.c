@@ -53,7 +53,8 @@ void miss_counts_finish(MissCounts *counts, const Session *session) {
     size_t size = size_of_counts(session), done = 0;
     counts->by_stage = memory_allocate(size + 1, 1);
     for (ssize_t length = 1; done < size && length > 0; done += (size_t)MAX(length, 0))
-        length = TEMP_FAILURE_RETRY(read(counts->descriptor, (char *)counts->by_stage + done, size - done));
+        length = TEMP_FAILURE_RETRY(
+            read(counts->descriptor, (char *)counts->by_stage + done, size - done));
     if (done < size) {
         free(counts->by_stage);
         counts->by_stage = NULL;

@@ -1,5 +1,6 @@
 /* The number of misses of each pass, counted while the user goes on. The search moves through the
- * history, so it runs on a copy of the session: in a forked process, which no key has to wait for. */
+ * history, so it runs on a copy of the session: in a forked process, which no key has to wait for.
+ */
 #pragma once
 
 #include <sys/types.h>

@@ -15,7 +15,8 @@ static const char *find_outdated(App *app) {
     const char *path = find_changed_file(app->model);
     if (!path && app->diff)
         path = find_changed_file(app->diff->before);
-    app->is_outdated |= (app->host.has_lost_page && app->host.has_lost_page(app->host.context)) || path;
+    app->is_outdated |=
+        (app->host.has_lost_page && app->host.has_lost_page(app->host.context)) || path;
     return path || !app->is_outdated ? path : app->model->path;
 }
 

@@ -57,7 +57,8 @@ void verdicts_run(App *app, int direction) {
     if (is_first_run) {
         Error error;
         app->verification = memory_allocate(1, sizeof *app->verification);
-        if (!reload_require_current(app, &error) || !verify_session(app->session, &(VerifyOptions){.wants_statistics = true},
+        if (!reload_require_current(app, &error) ||
+            !verify_session(app->session, &(VerifyOptions){.wants_statistics = true},
                             app_start_progress(app), app->verification, &error)) {
             verdicts_forget(app);
             app_fail(app, &error);

@@ -78,7 +78,7 @@ static void add_miss(Page *page, const WhyEntry *entry) {
         page_paragraph(page, ROLE_STRONG, 0, miss->defects[i].message);
         add_party(page, "Culprit", miss->defects[i].culprit, miss->step);
         add_party(page, "Related", miss->defects[i].related, miss->step);
-        page_field(page, "To fire it", INDENT, ROLE_ADDED, miss->defects[i].remedy);
+        page_field(page, "Remedy", INDENT, ROLE_ADDED, miss->defects[i].remedy);
     }
     page_field(page, "Forced", INDENT, ROLE_CHANGED, entry->trial);
     if (miss->pattern)

@@ -41,7 +41,8 @@ void search_forget(App *app) {
 /* While a query only grows, the hits of the one before are all that can match. */
 static bool find(App *app, const char *query, Error *error) {
     Search *search = &app->search;
-    bool narrows = search->hits_query.length > 0 && search_narrows(text_string(&search->hits_query), query);
+    bool narrows =
+        search->hits_query.length > 0 && search_narrows(text_string(&search->hits_query), query);
     NodeList found = {0};
     bool is_valid = search_nodes(app->model, narrows ? &search->hits : &search->candidates, query,
                                  MAX_HITS + 1, &found, error);

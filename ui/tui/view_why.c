@@ -23,7 +23,8 @@ void misses_forget(App *app) {
 
 size_t misses_of_stage(const App *app, int stage) {
     const Misses *misses = &app->misses;
-    return misses->has_whole ? misses->whole.missed[stage] : miss_counts_of_stage(&misses->counts, stage);
+    return misses->has_whole ? misses->whole.missed[stage]
+                             : miss_counts_of_stage(&misses->counts, stage);
 }
 
 static bool explain(App *app, WhyQuery query, const Progress *progress, WhyReport *report,
