@@ -32,7 +32,8 @@ void columns_fit(Column columns[COLUMN_COUNT], int room) {
         Column *column = &columns[concessions[i].kind];
         int least = concessions[i].least;
         if (least == BRIEF) {
-            column->form = column->wanted[FORM_BRIEF] < column->wanted[FORM_FULL] ? FORM_BRIEF : FORM_FULL;
+            column->form =
+                column->wanted[FORM_BRIEF] < column->wanted[FORM_FULL] ? FORM_BRIEF : FORM_FULL;
             column->width = MIN(column->width, column->wanted[FORM_BRIEF]);
         } else if (column->width > least) {
             column->width = least ? MAX(least, column->width - find_excess(columns, room)) : 0;

@@ -192,8 +192,12 @@ static void selection_free(Selection *selection) {
 
 static void add_excerpt_row(Listing *listing, Row row) {
     const Graph *graph = row.nodes[row_side(&row)]->graph;
-    const Row *last = listing->rows.count > 0 ? &LIST_LAST(&listing->rows) : NULL;
-    if (last ? last->nodes[row_side(last)]->graph != graph : graph->owner != NULL)
+    const Graph *above = graph->model->graph;
+    if (listing->rows.count > 0) {
+        Row last = LIST_LAST(&listing->rows);
+        above = last.nodes[row_side(&last)]->graph;
+    }
+    if (graph != above)
         listing_add(listing, (Row){.heading = graph});
     listing_add(listing, row);
     listing->is_excerpt = true;
