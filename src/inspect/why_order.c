@@ -136,7 +136,7 @@ static Defect blame_switch(const Timeline *timeline, const Miss *miss) {
 
 static bool is_fused_away(const Inquiry *inquiry, const Match *match) {
     size_t step = match->root->removed_by;
-    return inquiry_finds_taken(inquiry, match) ||
+    return match->leftover_count || inquiry_finds_taken(inquiry, match) ||
            (step && session_stage_at(inquiry->session, step)->pass->is_fusion);
 }
 

@@ -43,12 +43,13 @@ bool match_is_faint(const Match *match) {
     const Flaw *flaw = &match->flaws[0];
     MissKind kind = kind_of(match, flaw);
     int size = count_pattern_nodes(match);
-    if (match->rule->quiet_kinds >> kind & 1)
+    /* With factors left over, the pattern was picked out of a larger product. */
+    if (match->rule->quiet_kinds >> kind & 1 || match->leftover_count)
         return true;
     if (kind == MISS_OP || kind == MISS_OPERAND)
         return size < 3;
     if (kind == MISS_INTERPOSED)
-        return (flaw->is_faint && size < 3) || match->leftover_count;
+        return flaw->is_faint && size < 3;
     return flaw->is_faint ||
            (kind == MISS_NOT_CONSTANT && flaw->tensor && !shape_is_static(&flaw->tensor->shape));
 }
