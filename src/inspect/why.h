@@ -36,5 +36,7 @@ void why_free(WhyReport *report);
 
 /* The entry as `graphstep why` prints it: several lines, with names made printable. */
 void why_print_entry(Text *text, const Session *session, const WhyEntry *entry);
+/* Its first line alone. */
+void why_print_heading(Text *text, const Session *session, const Miss *miss);
 /* "11 of 12 fused", "all 12 fused", or "nothing like it in this model". */
 void why_print_count(Text *text, const Session *session, const WhyReport *report, int stage);

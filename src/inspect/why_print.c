@@ -17,7 +17,8 @@ static void print_paragraph(Text *text, Text *sentence) {
     text_free(sentence);
 }
 
-static void print_heading(Text *text, const Stage *stage, const Miss *miss) {
+void why_print_heading(Text *text, const Session *session, const Miss *miss) {
+    const Stage *stage = &session->pipeline->stages.items[miss->pass];
     text_format(text, "%s %s at ", stage->pass->name, miss->is_faint ? "came near" : "missed");
     text_append_printable(text, node_source_name(miss->site));
     if (miss->of && miss->matched == miss->of)
@@ -58,7 +59,7 @@ void why_print_entry(Text *text, const Session *session, const WhyEntry *entry) 
     const Miss *miss = &entry->miss;
     const Stage *stage = &session->pipeline->stages.items[miss->pass];
     Text sentence = {0};
-    print_heading(text, stage, miss);
+    why_print_heading(text, session, miss);
     if (miss->pattern)
         print_pattern(text, miss);
     for (int i = 0; i < miss->defect_count; i++)

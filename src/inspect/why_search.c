@@ -90,8 +90,11 @@ static bool is_of_the_wanted_kind(const Match *match, const Flaw *flaw) {
 static bool is_worth_telling(const Sweep *sweep, const Match *match) {
     const Inquiry *inquiry = sweep->inquiry;
     int fitting = match_count_fitting(match);
+    int extra_nodes = 0;
+    for (int i = 0; i < match->flaw_count; i++)
+        extra_nodes += match->flaws[i].kind == FLAW_INTERPOSED;
     if (match->flaw_count > 1)
-        return fitting >= match->flaw_count + (inquiry->target ? 1 : 2);
+        return fitting >= match->flaw_count + extra_nodes + (inquiry->target ? 1 : 2);
     const Flaw *flaw = &match->flaws[0];
     if (fitting != 1 || (flaw->kind != FLAW_OP && flaw->kind != FLAW_MISSING))
         return fitting >= 1;

@@ -98,18 +98,24 @@ static const char *read_back(Arena *arena, const char *folder, const char *name)
     return text;
 }
 
-Outcome support_command(Arena *arena, const char *format, ...) {
+Outcome support_command_in(Arena *arena, const char *place, const char *words) {
     const char *folder = support_make_folder(arena);
-    Text line = {0};
-    text_format(&line, "exec >%s/out 2>%s/err </dev/null; %s ", folder, folder, GRAPHSTEP_PROGRAM);
-    va_list arguments;
-    va_start(arguments, format);
-    text_format_list(&line, format, arguments);
-    va_end(arguments);
-    int status = system(text_string(&line));
-    text_free(&line);
+    char *program = realpath(GRAPHSTEP_PROGRAM, NULL);
+    assert_non_null(program);
+    int status = system(arena_format(arena, "exec >%s/out 2>%s/err </dev/null; cd %s && '%s' %s",
+                                     folder, folder, place, program, words));
+    free(program);
     Outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
                        read_back(arena, folder, "out"), read_back(arena, folder, "err")};
     support_remove_folder(folder);
     return outcome;
+}
+
+Outcome support_command(Arena *arena, const char *format, ...) {
+    Text words = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&words, format, arguments);
+    va_end(arguments);
+    return support_command_in(arena, ".", text_finish(&words, arena));
 }

@@ -46,3 +46,5 @@ typedef struct Outcome {
 
 /* Runs the built program with arguments as a shell would read them. */
 Outcome support_command(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+/* The same with `place` as the current folder. */
+Outcome support_command_in(Arena *arena, const char *place, const char *words);

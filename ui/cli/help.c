@@ -40,7 +40,7 @@ static void print_commands(Text *text) {
         text_free(&left);
     }
     text_append(text, "\nMODEL is ONNX (.onnx), TensorFlow (.pb, .pbtxt, a SavedModel folder), "
-                      "OpenVINO IR\n(.xml), a text graph (.gst), or a folder of OpenVINO's "
+                      "OpenVINO\nIR (.xml), a text graph (.gst), or a folder of OpenVINO's "
                       "per-pass dumps.\n`graphstep COMMAND --help` gives a command's options.\n");
 }
 

@@ -71,18 +71,29 @@ static void print_fate(Text *text, const Answer *answer) {
     text_append(text, ".\n");
 }
 
+/* Beside a better answer, a distant likeness gets its heading only. */
+static void print_entries(Text *text, const Answer *answer) {
+    const WhyEntry *entries = answer->report.entries.items;
+    for (size_t i = 0; i < answer->shown; i++) {
+        if (entries[i].miss.is_faint && (answer->report.fusing_step || !entries[0].miss.is_faint)) {
+            why_print_heading(text, answer->session, &entries[i].miss);
+            text_append(text, i + 1 == answer->shown && !answer->query.node ? "\n" : "");
+        } else {
+            why_print_entry(text, answer->session, &entries[i]);
+            text_append(text, "\n");
+        }
+    }
+}
+
 static void print_text(const Answer *answer) {
     Text text = {0};
     if (answer->report.is_of_dumps)
         text_append(&text, "The passes that ran are OpenVINO's. The rules are graphstep's, and "
                            "OpenVINO's own may differ.\n\n");
-    for (size_t i = 0; i < answer->shown; i++) {
-        why_print_entry(&text, answer->session, &answer->report.entries.items[i]);
-        text_append(&text, "\n");
-    }
     if (answer->query.node)
         print_fate(&text, answer);
-    else
+    print_entries(&text, answer);
+    if (!answer->query.node)
         print_counts(&text, answer);
     command_print(&text);
 }
