@@ -4,7 +4,7 @@ extern const Pass placeholder_default_pass;
 extern const Pass branch_fold_pass;
 extern const Pass control_flow_recovery_pass;
 extern const Pass drop_control_inputs_pass;
-extern const Pass dead_code_pass __attribute__((weak));
+extern const Pass dead_code_pass;
 extern const Pass inline_calls_pass;
 extern const Pass tensor_array_to_list_pass;
 extern const Pass loop_back_edge_pass;
@@ -15,36 +15,33 @@ extern const Pass loop_gathered_output_pass;
 extern const Pass loop_last_value_pass;
 extern const Pass batch_to_space_normalize_pass;
 extern const Pass rank_decompose_pass;
-extern const Pass tf_lower_pass __attribute__((weak));
-extern const Pass onnx_lower_pass __attribute__((weak));
-extern const Pass fold_constants_pass __attribute__((weak));
-extern const Pass identity_removal_pass __attribute__((weak));
-extern const Pass einsum_to_matmul_pass __attribute__((weak));
-extern const Pass attention_normalize_pass __attribute__((weak));
-extern const Pass shape_simplify_pass __attribute__((weak));
-extern const Pass batchnorm_decompose_pass __attribute__((weak));
-extern const Pass common_subexpressions_pass __attribute__((weak));
+extern const Pass tf_lower_pass;
+extern const Pass onnx_lower_pass;
+extern const Pass fold_constants_pass;
+extern const Pass identity_removal_pass;
+extern const Pass shape_simplify_pass;
+extern const Pass batchnorm_decompose_pass;
+extern const Pass common_subexpressions_pass;
 extern const Pass transpose_sinking_pass;
-extern const Pass reshape_merge_pass __attribute__((weak));
+extern const Pass reshape_merge_pass;
 extern const Pass dilated_conv_fusion_pass;
-extern const Pass pad_fusion_pass __attribute__((weak));
-extern const Pass l2norm_fusion_pass __attribute__((weak));
-extern const Pass mvn_fusion_pass __attribute__((weak));
-extern const Pass gelu_fusion_pass __attribute__((weak));
-extern const Pass mish_fusion_pass __attribute__((weak));
-extern const Pass hswish_fusion_pass __attribute__((weak));
-extern const Pass hsigmoid_fusion_pass __attribute__((weak));
-extern const Pass swish_fusion_pass __attribute__((weak));
-extern const Pass softmax_fusion_pass __attribute__((weak));
-extern const Pass attention_fusion_pass __attribute__((weak));
-extern const Pass leaky_relu_fusion_pass __attribute__((weak));
-extern const Pass clamp_fusion_pass __attribute__((weak));
-extern const Pass linear_merge_pass __attribute__((weak));
-extern const Pass conv_scale_fusion_pass __attribute__((weak));
-extern const Pass matmul_transpose_fusion_pass __attribute__((weak));
-extern const Pass reduce_merge_pass __attribute__((weak));
-extern const Pass final_merging_pass __attribute__((weak));
-extern const Pass final_folding_pass __attribute__((weak));
+extern const Pass pad_fusion_pass;
+extern const Pass l2norm_fusion_pass;
+extern const Pass mvn_fusion_pass;
+extern const Pass gelu_fusion_pass;
+extern const Pass mish_fusion_pass;
+extern const Pass hswish_fusion_pass;
+extern const Pass hsigmoid_fusion_pass;
+extern const Pass swish_fusion_pass;
+extern const Pass softmax_fusion_pass;
+extern const Pass attention_fusion_pass;
+extern const Pass leaky_relu_fusion_pass;
+extern const Pass clamp_fusion_pass;
+extern const Pass linear_merge_pass;
+extern const Pass conv_scale_fusion_pass;
+extern const Pass matmul_transpose_fusion_pass;
+extern const Pass reduce_merge_pass;
+extern const Pass final_folding_pass;
 extern const Pass loop_safeguards_pass;
 
 const Pass *const builtin_passes[] = {
@@ -69,8 +66,6 @@ const Pass *const builtin_passes[] = {
     /* middle */
     &fold_constants_pass,
     &identity_removal_pass,
-    &einsum_to_matmul_pass,
-    &attention_normalize_pass,
     &shape_simplify_pass,
     &batchnorm_decompose_pass,
     &common_subexpressions_pass,
@@ -94,8 +89,7 @@ const Pass *const builtin_passes[] = {
     &linear_merge_pass,
     /* back */
     &reduce_merge_pass,
-    &final_merging_pass,
     &final_folding_pass,
     &loop_safeguards_pass,
-    &(const Pass){0},
+    NULL,
 };

@@ -2,6 +2,11 @@
 
 #include "src/graph/internal.h"
 
+/* A rewrite that adds more nodes than this moves them, and fuses none. */
+enum {
+    MOST_HEIRS = 64
+};
+
 /* Makes the node the producer of its outputs and the owner of its bodies. */
 static void claim(Node *node) {
     for (int port = 0; port < node->output_count; port++) {
@@ -176,18 +181,25 @@ static int compare_ids(const void *a, const void *b) {
     return (left->id > right->id) - (left->id < right->id);
 }
 
-/* A rewrite that leaves one computing node stands for all that it removed. Where it leaves more,
- * each stands for the removed nodes of its own origin. */
+static bool has_heir(const Change *change, const Node *removed) {
+    for (size_t i = 0; i < change->added.count; i++)
+        if (change->added.items[i]->origin == removed->origin &&
+            !node_is_const(change->added.items[i]))
+            return true;
+    return false;
+}
+
+/* A new node stands for the removed ones of its own origin. The one that takes the root's name also
+ * stands for those that leave no heir. */
 static void list_predecessors(const Model *model, const Node *node, NodeList *list) {
     Change change = history_change(model, node->made_by - 1, node->made_by);
-    size_t computing = 0;
-    for (size_t i = 0; i < change.added.count; i++)
-        computing += !node_is_const(change.added.items[i]);
-    bool stands_for_all = computing == !node_is_const(node);
+    const Node *root = history_rewrite(model, node->made_by)->root;
+    bool is_roots_heir = root && node->name == root->name && change.added.count < MOST_HEIRS;
     for (size_t i = 0; i < change.removed.count; i++) {
         Node *removed = change.removed.items[i];
-        if (stands_for_all ? !node_is_const(removed) || node_is_const(node)
-                           : removed->origin == node->origin)
+        bool is_orphan = is_roots_heir && (!node_is_const(removed) || node_is_const(node)) &&
+                         !has_heir(&change, removed);
+        if (removed->origin == node->origin || is_orphan)
             LIST_PUSH(list, removed);
     }
     LIST_PUSH(list, (Node *)node->origin);

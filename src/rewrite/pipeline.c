@@ -13,9 +13,7 @@ Pipeline *pipeline_create(const Pass *const *passes, OpFamilies families, Error 
     Pipeline *pipeline = memory_allocate(1, sizeof *pipeline);
     pipeline->vocabulary.families = families;
     LIST_PUSH(&pipeline->vocabulary.functions, common_functions);
-    for (; !*passes || (*passes)->name; passes++) {
-        if (!*passes)
-            continue;
+    for (; *passes; passes++) {
         LIST_PUSH(&pipeline->stages, (Stage){*passes, .enabled = true});
         if ((*passes)->functions)
             LIST_PUSH(&pipeline->vocabulary.functions, (*passes)->functions);

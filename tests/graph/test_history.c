@@ -87,9 +87,8 @@ static void assert_every_step(Session *session) {
 static void seeking_gives_what_running_gave(void **state) {
     (void)state;
     assert_every_step(support_open("examples/tour.gst"));
-    for (const Pass *const *pass = builtin_passes; !*pass || (*pass)->name; pass++)
-        if (*pass)
-            assert_every_step(support_run((*pass)->example, NULL));
+    for (const Pass *const *pass = builtin_passes; *pass; pass++)
+        assert_every_step(support_run((*pass)->example, NULL));
 }
 
 static Node *pick_node(Model *model, Random *random) {

@@ -84,8 +84,8 @@ static void every_printed_pass_loads_again(void **state) {
     Scratch *scratch = *state;
     const char *plain = support_command(&scratch->arena, "trace examples/tour.gst").output;
     Text files = {0};
-    for (const Pass *const *pass = builtin_passes; !*pass || (*pass)->name; pass++) {
-        if (!*pass || !(*pass)->rules)
+    for (const Pass *const *pass = builtin_passes; *pass; pass++) {
+        if (!(*pass)->rules)
             continue;
         Outcome printed = support_command(&scratch->arena, "passes %s", (*pass)->name);
         text_format(&files, " --rules %s", scratch_write(scratch, (*pass)->name, printed.output));

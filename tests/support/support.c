@@ -34,8 +34,8 @@ Session *support_read(const char *graph) {
 
 Session *support_run(const char *graph, const char *passes) {
     Text others = {0};
-    for (const Pass *const *pass = builtin_passes; passes && (!*pass || (*pass)->name); pass++)
-        if (*pass && !string_in_words((*pass)->name, passes))
+    for (const Pass *const *pass = builtin_passes; passes && *pass; pass++)
+        if (!string_in_words((*pass)->name, passes))
             text_format(&others, "%s,", (*pass)->name);
     Session *session = open_or_fail((Setup){.source = graph, .disable = text_string(&others)});
     text_free(&others);

@@ -185,10 +185,8 @@ static void each_guard_refuses_and_says_why(void **state) {
 
 static void every_pass_explains_itself_and_fires_on_its_example(void **state) {
     (void)state;
-    for (const Pass *const *row = builtin_passes; !*row || (*row)->name; row++) {
+    for (const Pass *const *row = builtin_passes; *row; row++) {
         const Pass *pass = *row;
-        if (!pass)
-            continue;
         assert_true(pass->summary && pass->formula && pass->condition && pass->benefit &&
                     pass->example);
         Session *session = support_run(pass->example, NULL);
