@@ -1,7 +1,8 @@
 #include "src/inspect/region.h"
 
 enum {
-    MAX_CONTEXT = 16, /* nodes */
+    MAX_CONTEXT = 16,        /* nodes */
+    MAX_WIDENED_INPUTS = 64, /* or each rewiring of a long Concat would look at all its inputs */
     BOTH_SIDES = 1 << BEFORE | 1 << AFTER,
 };
 
@@ -87,12 +88,13 @@ static void find_sides(Search *search, bool is_wide) {
         include(search, change->added.items[i]);
     for (size_t i = 0; i < change->rewired.count; i++) {
         const Rewiring *rewiring = &change->rewired.items[i];
-        bool computes = !node_is_end(rewiring->node);
-        if (rewiring->node->graph != search->graph || (is_wide && computes)) {
+        bool can_widen =
+            !node_is_end(rewiring->node) && rewiring->node->input_count <= MAX_WIDENED_INPUTS;
+        if (rewiring->node->graph != search->graph || (is_wide && can_widen)) {
             include(search, rewiring->node);
         } else {
             pair(search, rewiring->before, rewiring->after);
-            search->region.can_widen |= computes;
+            search->region.can_widen |= can_widen;
         }
     }
     NodeList *before = &search->region.sides[BEFORE];
