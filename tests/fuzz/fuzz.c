@@ -1,6 +1,6 @@
 /* The libFuzzer targets, of which --target=NAME picks one. Each reads its input as a user's files,
- * and goes on through the passes and the writers. Refusing an input is fine; crashing, hanging,
- * leaking and leaving an inconsistent graph are not. */
+ * and goes on through the passes, the writers and the evaluator. Refusing an input is fine;
+ * crashing, hanging, leaking and leaving an inconsistent graph are not. */
 #include <stdio.h>
 
 #include "passes/pipeline.h"
@@ -8,8 +8,8 @@
 #include "src/formats/npy.h"
 #include "src/graph/assemble.h"
 #include "src/graph/check.h"
+#include "src/inspect/run.h"
 #include "src/inspect/session.h"
-#include "src/ops/evaluator.h"
 #include "src/ops/ops.h"
 #include "tests/fuzz/one_op.h"
 
@@ -19,7 +19,8 @@
 enum {
     MOST_FILES = 3,
     /* A small file may fairly ask for a large result, which is then not made. */
-    MOST_ELEMENTS = 1 << 16
+    MOST_ELEMENTS = 1 << 16,
+    MOST_TRIPS = 20
 };
 
 typedef struct Target {
@@ -53,22 +54,34 @@ static void write_files(const Target *target, const uint8_t *bytes, size_t size)
     }
 }
 
-static bool is_small(const Model *model) {
+/* Whether no tensor is large; one whose size is not known counts as `unknown_size`. */
+static bool is_small(const Model *model, int64_t unknown_size) {
     NodeList nodes = {0};
     bool small = true;
     graph_list_nodes(model->graph, &nodes);
     for (size_t i = 0; i < nodes.count; i++)
-        for (int port = 0; port < nodes.items[i]->output_count; port++)
-            small &= shape_count(&nodes.items[i]->outputs[port]->shape) <= MOST_ELEMENTS;
+        for (int port = 0; port < nodes.items[i]->output_count; port++) {
+            int64_t count = shape_count(&nodes.items[i]->outputs[port]->shape);
+            small &= (count < 0 ? unknown_size : count) <= MOST_ELEMENTS;
+        }
     LIST_FREE(&nodes);
     return small;
+}
+
+static void evaluate_model(Model *model, int64_t unknown_size) {
+    Run run;
+    Error error;
+    if (!is_small(model, unknown_size))
+        return;
+    run_model(model, &(Data){0}, &(Evaluator){.max_trips = MOST_TRIPS}, &run, &error);
+    run_free(&run);
 }
 
 static void export_model(Model *model) {
     static const char *const outputs[] = {"output.xml", "output.gst", "output.dot"};
     Error error;
     require(model_check(model, &error), error.message);
-    for (size_t i = 0; i < COUNT_OF(outputs) && is_small(model); i++)
+    for (size_t i = 0; i < COUNT_OF(outputs) && is_small(model, 0); i++)
         formats_write(model, outputs[i], &(WriteOptions){0}, &error);
 }
 
@@ -82,6 +95,7 @@ static void convert_files(const Target *target, const uint8_t *bytes, size_t siz
     if (!session)
         return;
     export_model(session->model);
+    evaluate_model(session->model, INT64_MAX);
     session_free(session);
 }
 
@@ -96,15 +110,13 @@ static void read_array(const uint8_t *bytes, size_t size) {
 
 static void evaluate_one_op(const uint8_t *bytes, size_t size) {
     Text graph = {0};
-    Array result;
     Error error;
     one_op_write_graph(&graph, bytes, size);
     if (getenv("FUZZ_SHOW")) /* to see what a finding's bytes stand for */
         fputs(text_string(&graph), stderr);
     Model *model = model_create("op.gst", op_families);
-    if (text_graph_read(model, text_string(&graph), &error) && assemble_finish(model, &error) &&
-        is_small(model) && evaluator_run(&(Evaluator){0}, model->graph, NULL, &result, &error))
-        array_free(&result);
+    if (text_graph_read(model, text_string(&graph), &error) && assemble_finish(model, &error))
+        evaluate_model(model, 0);
     model_free(model);
     text_free(&graph);
 }
