@@ -63,9 +63,10 @@ typedef struct Tally {
     size_t overflows, underflows, non_zeros;
 } Tally;
 
+/* Counters as wide as a float let the loop be vectorised. */
 static void tally_values(Tally *tally, const float *values, size_t count) {
     const float highest = (float)element_info(TYPE_F16)->highest;
-    size_t overflows = 0, underflows = 0, non_zeros = 0;
+    uint32_t overflows = 0, underflows = 0, non_zeros = 0;
     for (size_t i = 0; i < count; i++) {
         float size = fabsf(values[i]);
         overflows += (size > highest) & (size < INFINITY);
@@ -88,9 +89,10 @@ static bool values_fit(const Constant *constant) {
         Array tile;
         Error ignored;
         is_loaded = tiles_load(constant, first, end, &tile, &ignored);
-        if (is_loaded)
-            tally_values(&tally, tile.data, array_count(&tile));
-        first += array_count(&tile);
+        size_t count = is_loaded ? array_count(&tile) : 0;
+        for (size_t done = 0; done < count; done += UINT32_MAX)
+            tally_values(&tally, (const float *)tile.data + done, MIN(count - done, UINT32_MAX));
+        first += count;
         array_free(&tile);
     }
     tiles_release(constant);
