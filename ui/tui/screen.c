@@ -151,6 +151,7 @@ static void draw_message(App *app, Box screen) {
         grid_take(&app->grid, (Box){1, screen.y + screen.height - 1, screen.width - 2, 1}, 0,
                   &line);
     } else if (page.lines.count > 1) {
+        screen.height -= app->boxes[FOCUS_COMPANION].height;
         Box box = box_take_bottom(&screen, (int)MIN(page.lines.count + 2, (size_t)screen.height));
         line_add(&line, app->message_role, app->message_role == ROLE_REMOVED ? "Error" : "Note");
         grid_frame(&app->grid, box, &line, false);
