@@ -7,4 +7,4 @@ $(LESSON_TEXTS): $(sort $(wildcard lessons/*.lesson)) lessons
 		echo "{\"$${file##*/}\","; sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $$file; echo "},"; \
 	done >$@
 
-$(BUILD)/ui/learn/course.o $(BUILD)/tidy/ui/learn/course.ok: $(LESSON_TEXTS)
+$(BUILD)/ui/learn/course.o: $(LESSON_TEXTS)

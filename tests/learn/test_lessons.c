@@ -48,7 +48,7 @@ static const Script scripts[] = {
         {"j\n", "✓"}, {"n", "Two nodes went"},
         {".n", "The pass did not do"}, {"]", "● ShapeOf"}, {"]", "Const [2,2]"},
         {"}", "SpaceToBatch [1,2,2,1] [0,1,1,0] [0,1,1,0]"},
-        {".jjj\n", "✗"}, {"k\n", "✓"}, {"}", "Multiply 0.25"}),
+        {".jjj\n", "✗"}, {"k\n", "✓"}, {"}", "Const 0.25"}),
     SCRIPT("fusion",
         {"n", "NormalizeL2 1"}, {"v", "verified ✓"}, {".", "a pattern"},
         {".jjj\n", "✗ max is in order"}, {"j\n", "the rule needs -0.5"},

@@ -141,10 +141,13 @@ static bool judge(Attempt *attempt) {
     Error error;
     Prediction prediction;
     StringList items = split_items(&arena, attempt->words);
-    bool is_right = infer_answer(attempt->exercise, attempt->scene, &prediction, &error)
-                        ? (is_about_shape(attempt->exercise) ? compare_shape : compare_value)(
-                              attempt, &prediction, &items)
-                        : attempt_refuse(attempt, "%s", error.message);
+    bool is_right = false;
+    if (!infer_answer(attempt->exercise, attempt->scene, &prediction, &error))
+        attempt_refuse(attempt, "%s", error.message);
+    else if (is_about_shape(attempt->exercise))
+        is_right = compare_shape(attempt, &prediction, &items);
+    else
+        is_right = compare_value(attempt, &prediction, &items);
     if (is_right) {
         attempt->reveal = prediction.session;
         attempt->node = prediction.node->name;
