@@ -8,10 +8,12 @@ static bool is_dimension_name(const char *name) {
            !string_in_words(name, "None none null unk unknown dynamic");
 }
 
-static Dim read_dimension(Symbols *symbols, const Onnx__Dimension *source) {
+static Dim read_dimension(OnnxReader *reader, const Onnx__Dimension *source) {
     if (source->has_value)
         return source->value >= 0 ? source->value : DIM_UNKNOWN;
-    return is_dimension_name(source->name) ? dim_symbol(symbols, source->name) : DIM_UNKNOWN;
+    if (!is_dimension_name(source->name) || map_get(&reader->placeholders, source->name))
+        return DIM_UNKNOWN;
+    return dim_symbol(reader->model->symbols, source->name);
 }
 
 static const Onnx__TensorType *tensor_type_of(const Onnx__ValueInfo *info) {
@@ -23,13 +25,28 @@ static ElementType declared_type(const Onnx__ValueInfo *info) {
     return type ? onnx_element_type(type->element_type) : TYPE_UNKNOWN;
 }
 
-static Shape declared_shape(Symbols *symbols, const Onnx__ValueInfo *info) {
+/* A name that one input has for its first axis and for another, or for three axes, is more likely
+ * an exporter's word for "any size" than a promise that they are equal. */
+static void find_placeholders(OnnxReader *reader, const Onnx__ValueInfo *input) {
+    const Onnx__TensorType *type = tensor_type_of(input);
+    size_t rank = type && type->shape ? MIN(type->shape->n_dims, MAX_RANK) : 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        const char *name = type->shape->dims[axis]->name;
+        int repeats = 0;
+        for (size_t later = axis + 1; later < rank; later++)
+            repeats += string_equal(name, type->shape->dims[later]->name);
+        if (repeats >= (axis == 0 ? 1 : 2))
+            map_put(&reader->placeholders, name, name);
+    }
+}
+
+static Shape declared_shape(OnnxReader *reader, const Onnx__ValueInfo *info) {
     const Onnx__TensorType *type = tensor_type_of(info);
     if (!type || !type->shape || type->shape->n_dims > MAX_RANK)
         return SHAPE_UNKNOWN;
     Shape shape = {.rank = (int)type->shape->n_dims};
     for (int axis = 0; axis < shape.rank; axis++)
-        shape.dims[axis] = read_dimension(symbols, type->shape->dims[axis]);
+        shape.dims[axis] = read_dimension(reader, type->shape->dims[axis]);
     return shape;
 }
 
@@ -57,7 +74,7 @@ static bool read_input(NameScope *scope, const Onnx__ValueInfo *info) {
     if (is_main && binding->tensor && !node_is(binding->tensor->producer, "Parameter"))
         return true;
     const char *refusal = is_main ? input_refusal(&model->arena, info) : NULL;
-    Shape shape = declared_shape(model->symbols, info);
+    Shape shape = declared_shape(scope->reader, info);
     Node *node = refusal ? onnx_add_refused(graph, "Input", info->name, refusal)
                          : assemble_parameter(graph, info->name, declared_type(info), &shape);
     return onnx_define(scope->reader, binding, node->outputs[0]);
@@ -102,11 +119,13 @@ static void declare_types(NameScope *scope, Onnx__ValueInfo *const *infos, size_
         if (!tensor || !node_has_trait(tensor->producer, OP_OPAQUE))
             continue;
         tensor->type = declared_type(infos[i]);
-        tensor->shape = declared_shape(scope->reader->model->symbols, infos[i]);
+        tensor->shape = declared_shape(scope->reader, infos[i]);
     }
 }
 
 static bool read_parts(NameScope *scope, const Onnx__Graph *source) {
+    for (size_t i = 0; !scope->reading->outer && i < source->n_inputs; i++)
+        find_placeholders(scope->reader, source->inputs[i]);
     if (!read_initializers(scope, source))
         return false;
     for (size_t i = 0; i < source->n_inputs; i++)

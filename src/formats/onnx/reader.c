@@ -74,6 +74,7 @@ bool onnx_read(Model *model, const ReadOptions *options, Error *error) {
     };
     bool succeeded = read_model(&reader, source);
     map_free(&reader.functions);
+    map_free(&reader.placeholders);
     map_free(&reader.external_files);
     return succeeded;
 }

@@ -18,6 +18,7 @@ typedef struct OnnxReader {
     Error *error;
     Map functions;      /* by onnx_function_key */
     Map external_files; /* by the location that the model gives */
+    Map placeholders;   /* names of dimensions that do not stand for one size */
     size_t arena_limit; /* past which functions are not expanded further */
 } OnnxReader;
 

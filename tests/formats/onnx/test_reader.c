@@ -110,16 +110,30 @@ static void step_zero_is_the_file_as_written(void **state) {
     assert_string_equal(tensor_label(model->symbols, node_input(relu, 0)).text, "f32[batch,3]");
 }
 
+#define NAMED(name) "1{2'" name "'} "
+
 static void placeholders_are_not_names(void **state) {
-    const Dim *dims =
-        first_output(
-            open_fields(*state, MODEL(INPUT("x", "1{2'n'} 1{2'n'} 1{2'?'} 1{2'?'} "
-                                                 "1{2'None'} 1{2'None'} 1{1=-1}") OUTPUT("x"),
-                                      "")))
-            ->shape.dims;
-    assert_true(dim_same(dims[0], dims[1]));
-    assert_false(dim_same(dims[2], dims[3]) || dim_same(dims[4], dims[5]));
-    assert_false(dim_is_number(dims[6]));
+    static const struct {
+        const char *other_input, *dims;
+        bool are_equal; /* the last two */
+    } cases[] = {
+        {"", NAMED("batch") NAMED("n") NAMED("n"), true},
+        {"", NAMED("batch") NAMED("?") NAMED("?"), false},
+        {"", NAMED("batch") NAMED("None") NAMED("None"), false},
+        {"", NAMED("batch") "1{1=-1} 1{1=-1}", false},
+        {"", NAMED("n") NAMED("n"), false},
+        {"", "1{1=1}" NAMED("n") NAMED("n") NAMED("n"), false},
+        {NAMED("n") "1{1=3}" NAMED("n"), NAMED("batch") NAMED("n") NAMED("n"), false},
+    };
+    Scratch *scratch = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *file =
+            arena_format(&scratch->arena, MODEL(INPUT("x", "%s") INPUT("z", "%s") OUTPUT("x"), ""),
+                         cases[i].dims, cases[i].other_input);
+        Shape shape = first_output(open_fields(scratch, file))->shape;
+        assert_int_equal(dim_same(shape.dims[shape.rank - 2], shape.dims[shape.rank - 1]),
+                         cases[i].are_equal);
+    }
 }
 
 static void weights_stay_in_the_file(void **state) {
