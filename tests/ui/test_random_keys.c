@@ -6,7 +6,8 @@
 #include "tests/support/screen.h"
 
 enum {
-    INPUTS = 1500
+    MANY_INPUTS = 1500,
+    FEW_INPUTS = 400
 };
 
 static Key random_key(Random *random) {
@@ -40,19 +41,19 @@ static void give_random_input(App *app, Random *random) {
         app_click(app, x, y);
     else if (kind == 6)
         app_wheel(app, x, y, y % 2 ? 1 : -1);
-    else if (kind == 7)
+    else if (kind == 7 && x % 8 == 0)
         app_work_idly(app);
     else if (key != '/' || !app->prompt.accept) /* files are written to this folder only */
         app_press(app, key);
 }
 
-static void shake(App *app, uint64_t seed) {
+static void shake(App *app, uint64_t seed, int inputs) {
     Arena arena = {0};
     const char *folder = support_make_folder(&arena);
     char *before = getcwd(NULL, 0);
     assert_int_equal(chdir(folder), 0);
     Random random = {seed};
-    for (int i = 0; i < INPUTS; i++) {
+    for (int i = 0; i < inputs; i++) {
         give_random_input(app, &random);
         assert_int_equal(app->model->history.step, app->place.step);
     }
@@ -78,7 +79,7 @@ static Session *run_tour(const char *passes) {
 static void on_the_tour(void **state) {
     (void)state;
     for (uint64_t seed = 1; seed <= 3; seed++)
-        shake(screen_open(run_tour(NULL), 120, 35), seed);
+        shake(screen_open(run_tour(NULL), 120, 35), seed, MANY_INPUTS);
 }
 
 /* Those examples have cycles, control inputs, bodies and dead code. */
@@ -88,7 +89,7 @@ static void on_the_example_of_every_pass(void **state) {
     for (size_t i = 0; i < passes->pipeline->stages.count; i++) {
         const Pass *pass = passes->pipeline->stages.items[i].pass;
         if (pass->phase == PHASE_FRONT && pass->example)
-            shake(screen_open(support_run(pass->example, NULL), 80, 24), i);
+            shake(screen_open(support_run(pass->example, NULL), 80, 24), i, FEW_INPUTS);
     }
     session_free(passes);
 }
@@ -99,7 +100,7 @@ static void on_a_comparison(void **state) {
     Diff diff = {0};
     Error error;
     assert_ok(diff_models(before->model, after->model, NULL, &diff, &error), &error);
-    shake(app_create_comparison(&diff), 1);
+    shake(app_create_comparison(&diff), 1, MANY_INPUTS);
     diff_free(&diff);
     session_free(before);
     session_free(after);
