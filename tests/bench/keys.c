@@ -33,10 +33,16 @@ static const struct {
     {"jump over a pass", "{", "]]]]]]]][[[[[[[[", 3},
 };
 
-static double milliseconds_now(void) {
+typedef LIST(double) Times;
+
+static double milliseconds_on(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+static double milliseconds_now(void) {
+    return milliseconds_on(CLOCK_MONOTONIC);
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -44,26 +50,29 @@ static int compare_times(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void print_times(const char *name, double *times, size_t count) {
-    qsort(times, count, sizeof *times, compare_times);
-    printf("%-28s %6zu %8.2f %8.2f %8.2f\n", name, count, times[count / 2], times[count * 99 / 100],
-           times[count - 1]);
+static double take_percentile(Times *times, size_t percent) {
+    LIST_SORT(times, compare_times);
+    return times->count ? times->items[(times->count - 1) * percent / 100] : 0;
 }
 
+/* Processor time leaves out the waiting for other programs, on a busy machine. */
 static void time_walk(App *app, size_t index) {
-    LIST(double) times = {0};
+    Times wall = {0}, processor = {0};
     for (const char *key = walks[index].before; *key; key++)
         app_press(app, *key);
     for (int round = 0; round < walks[index].rounds; round++) {
         for (const char *key = walks[index].keys; *key; key++) {
-            double start = milliseconds_now();
+            double start = milliseconds_now(), used = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
             app_press(app, *key);
-            LIST_PUSH(&times, milliseconds_now() - start);
+            LIST_PUSH(&processor, milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - used);
+            LIST_PUSH(&wall, milliseconds_now() - start);
         }
     }
-    if (times.count > 0)
-        print_times(walks[index].name, times.items, times.count);
-    LIST_FREE(&times);
+    printf("%-28s %6zu %8.2f %8.2f %8.2f %14.2f\n", walks[index].name, wall.count,
+           take_percentile(&wall, 50), take_percentile(&wall, 99), take_percentile(&wall, 100),
+           take_percentile(&processor, 99));
+    LIST_FREE(&wall);
+    LIST_FREE(&processor);
 }
 
 int main(int count, char **words) {
@@ -84,7 +93,8 @@ int main(int count, char **words) {
         _exit(0);
     printf("%s: %zu nodes; reading and passes %.0f ms, first screen %.0f ms more\n\n", setup.path,
            app->source_size, opened - start, milliseconds_now() - opened);
-    printf("%-28s %6s %8s %8s %8s\n", "milliseconds a key", "keys", "median", "99%", "longest");
+    printf("%-28s %6s %8s %8s %8s %14s\n", "milliseconds a key", "keys", "median", "99%", "longest",
+           "99% processor");
     for (size_t i = 0; i < COUNT_OF(walks); i++)
         time_walk(app, i);
     app_free(app);

@@ -24,6 +24,7 @@ typedef struct Drawing {
     Lanes lanes[SIDE_COUNT];
     const char *scope;
     int lane_width, row_height;
+    int name_width; /* the widest brief name, those of an excerpt's neighbours aside */
     Column columns[COLUMN_COUNT];
 } Drawing;
 
@@ -39,6 +40,10 @@ static const struct {
 
 static const Row *row_at(const Drawing *drawing, size_t index) {
     return &drawing->listing->rows.items[index];
+}
+
+static bool is_neighbour(const Drawing *drawing, const Row *row) {
+    return drawing->listing->is_excerpt && !row->mark;
 }
 
 static void add_source(Drawing *drawing, Side side, const Node *producer) {
@@ -134,7 +139,7 @@ static void add_name(Line *line, const Drawing *drawing, const Row *row, Side si
     size_t shared = strlen(drawing->scope);
     if (form == FORM_BRIEF && string_starts_with(name, drawing->scope) && name[shared])
         name += shared;
-    bool is_context = drawing->listing->is_excerpt && !row->mark;
+    bool is_context = is_neighbour(drawing, row);
     line_add(line, row->run > 1 ? ROLE_ACCENT : is_context ? ROLE_FAINT : ROLE_PLAIN, name);
 }
 
@@ -174,6 +179,9 @@ static void measure(Drawing *drawing, Side side) {
                 Line line = describe(drawing, side, i, kind, form);
                 int *wanted = &drawing->columns[kind].wanted[form];
                 *wanted = MAX(*wanted, line_width(&line));
+                if (kind == COLUMN_NAME && form == FORM_BRIEF &&
+                    !is_neighbour(drawing, row_at(drawing, i)))
+                    drawing->name_width = MAX(drawing->name_width, line_width(&line));
                 LIST_FREE(&line);
             }
         }
@@ -268,7 +276,7 @@ static void fit(Drawing *drawing, int width, size_t lines) {
     Column *name = &drawing->columns[COLUMN_NAME];
     columns_fit(drawing->columns, room);
     drawing->row_height = 1;
-    if (name->width < MIN(name->wanted[name->form], LEAST_NAME_WIDTH) &&
+    if (name->width < MIN(drawing->name_width, LEAST_NAME_WIDTH) &&
         2 * drawing->listing->rows.count <= lines) {
         bool needs_brief_names = name->wanted[FORM_FULL] > room;
         *name = (Column){0};

@@ -4,6 +4,7 @@
 
 enum {
     MAX_SOURCES = 100,
+    SOURCE_WIDTH = 32,
     MAX_CHAPTERS = 12, /* rewrites followed */
     MAX_HEIRS = 8      /* nodes followed from one of them */
 };
@@ -29,7 +30,7 @@ void life_add_brief(Line *line, const Session *session, const Node *node, int wi
         history_list_sources(session->model, node, &sources);
         for (size_t i = 0; i < sources.count && line_width(line) < width; i++) {
             line_add(line, ROLE_FAINT, i ? ", " : ", from ");
-            line_add(line, ROLE_PLAIN, sources.items[i]->name);
+            label_add_neighbour(line, ROLE_PLAIN, sources.items[i], node, SOURCE_WIDTH);
         }
         LIST_FREE(&sources);
     }
