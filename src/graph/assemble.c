@@ -219,11 +219,18 @@ bool assemble_check_ports(Node *node, Error *error) {
     return true;
 }
 
+static bool declare_input(Tensor *input, Error *error) {
+    const Graph *graph = input->producer->graph;
+    for (int axis = 0; axis < input->shape.rank && !graph->owner; axis++)
+        dim_declare(graph->model->symbols, &input->shape.dims[axis]);
+    return infer_settle_shape(input, error);
+}
+
 static bool check_graph(Graph *graph, Error *error) {
     FOR_EACH_NODE (node, graph) {
         if (!assemble_check_ports(node, error))
             return error_add_context(error, "node %s", node->name);
-        if (node_is(node, "Parameter") && !infer_settle_shape(node->outputs[0], error))
+        if (node_is(node, "Parameter") && !declare_input(node->outputs[0], error))
             return error_add_context(error, "input %s", node->name);
         for (int i = 0; i < node->body_count; i++)
             if (!check_graph(node->bodies[i].graph, error))

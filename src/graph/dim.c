@@ -27,6 +27,8 @@ typedef struct Polynomial {
 typedef struct Symbol {
     const char *name; /* NULL if it has none */
     bool may_be_negative;
+    const Dim *place; /* where it was last declared */
+    bool is_declared_twice;
     Dim unlimited; /* if it stands for min(unlimited, limit) */
     int64_t limit;
 } Symbol;
@@ -290,6 +292,23 @@ bool dim_never_negative(const Symbols *symbols, Dim dim) {
                 return false;
     }
     return polynomial.count >= 0;
+}
+
+void dim_declare(Symbols *symbols, const Dim *size) {
+    if (*size <= DIM_UNKNOWN || *size > DIM_UNKNOWN + (Dim)symbols->symbols.count)
+        return;
+    Symbol *symbol = &symbols->symbols.items[*size - DIM_UNKNOWN - 1];
+    symbol->is_declared_twice |= symbol->place && symbol->place != size;
+    symbol->place = size;
+}
+
+bool dim_is_declared_twice(const Symbols *symbols, Dim dim) {
+    Polynomial polynomial = expand(symbols, dim);
+    for (int index = 0; index < polynomial.count; index++)
+        for (int i = 0; i < MAX_FACTORS && polynomial.terms[index].factors[i]; i++)
+            if (symbols->symbols.items[polynomial.terms[index].factors[i] - 1].is_declared_twice)
+                return true;
+    return false;
 }
 
 /* False if a symbol has no name. */

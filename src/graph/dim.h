@@ -51,6 +51,11 @@ Dim dim_unlimited(const Symbols *symbols, Dim dim);
 Dim dim_merge(Dim a, Dim b);
 bool dim_never_negative(const Symbols *symbols, Dim dim);
 
+/* Notes that a model input has this size. The second says whether `dim` involves a symbol that was
+ * noted twice, so that only the file's word makes the two sizes one. */
+void dim_declare(Symbols *symbols, const Dim *size);
+bool dim_is_declared_twice(const Symbols *symbols, Dim dim);
+
 void dim_print(Text *text, const Symbols *symbols, Dim dim);
 /* Reads what dim_print wrote; any other word becomes a symbol of that name. "?" is unknown. */
 Dim dim_parse(Symbols *symbols, const char *string);

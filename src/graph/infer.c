@@ -165,6 +165,27 @@ static void settle_elements(Arena *arena, Tensor *tensor) {
         tensor->elements = NULL;
 }
 
+/* Files give one name to sizes that differ, such as those of a decoder's tokens and of its mask.
+ * So seq - seq and seq == seq are not taken for numbers, which folding would build in. */
+static void distrust_cancellation(const Inference *inference) {
+    Tensor *output = inference->outputs[0];
+    Dim left[MAX_SYMBOLIC_ELEMENTS], right[MAX_SYMBOLIC_ELEMENTS], own[MAX_SYMBOLIC_ELEMENTS];
+    if (!output->elements || inference->input_count != 2 ||
+        !node_has_trait(inference->node, OP_ELEMENTWISE))
+        return;
+    int left_count = tensor_dims(inference->inputs[0], left, MAX_SYMBOLIC_ELEMENTS);
+    int right_count = tensor_dims(inference->inputs[1], right, MAX_SYMBOLIC_ELEMENTS);
+    int count = tensor_dims(output, own, MAX_SYMBOLIC_ELEMENTS);
+    if (left_count < 1 || right_count < 1 || count < 1)
+        return;
+    for (int i = 0; i < count; i++)
+        if (dim_is_number(own[i]) &&
+            dim_is_declared_twice(inference->symbols, left[i % left_count]) &&
+            !dim_is_number(right[i % right_count]))
+            own[i] = DIM_UNKNOWN;
+    output->elements = arena_copy(inference->arena, own, (size_t)count * sizeof *own);
+}
+
 static void infer_values(const Inference *inference) {
     const Node *node = inference->node;
     if (!inference->input_count || node->body_count || node_has_trait(node, OP_RANDOM) ||
@@ -199,8 +220,10 @@ static bool infer_outputs(Node *node, Tensor *const *inputs, Error *error) {
         if (!infer_settle_shape(node->outputs[port], error))
             return false;
     /* The op may know its value already, as ShapeOf does without its input's bytes. */
-    if (node->output_count == 1)
+    if (node->output_count == 1) {
+        distrust_cancellation(&inference);
         settle_elements(&model->arena, node->outputs[0]);
+    }
     if (node->output_count && !node->outputs[0]->constant)
         infer_values(&inference);
     for (int port = 0; port < node->output_count; port++)

@@ -119,6 +119,16 @@ static void symbols_pass_through_shape_arithmetic(void **state) {
     session_free(session);
 }
 
+static void sizes_that_share_a_name_do_not_cancel_to_a_constant(void **state) {
+    (void)state;
+    Session *session =
+        support_run("tokens = Parameter() : i64[1,seq]\nmask = Parameter() : i64[1,seq]\n"
+                    "past = Subtract(ShapeOf(mask), ShapeOf(tokens))\ny = Result(past)\n",
+                    NULL);
+    assert_ops(session, "ShapeOf ShapeOf Subtract");
+    session_free(session);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_polynomials_are_one_dim),
@@ -126,6 +136,7 @@ int main(void) {
         cmocka_unit_test(narrow_reals_round_to_the_nearest_even),
         cmocka_unit_test(four_bit_integers_pack_low_half_first),
         cmocka_unit_test(large_values_are_recipes_and_growth_is_not_folded),
+        cmocka_unit_test(sizes_that_share_a_name_do_not_cancel_to_a_constant),
         cmocka_unit_test(symbols_pass_through_shape_arithmetic),
     };
     return cmocka_run_group_tests_name("facts", tests, NULL, NULL);

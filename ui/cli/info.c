@@ -1,4 +1,5 @@
 #include "src/inspect/census.h"
+#include "src/inspect/data.h"
 #include "src/inspect/unsupported.h"
 #include "ui/cli/command.h"
 
@@ -9,25 +10,17 @@ typedef struct Info {
     UnsupportedList unsupported;
 } Info;
 
-static const Tensor *tensor_of_end(const Node *end) {
-    return end->input_count ? node_input(end, 0) : end->outputs[0];
-}
-
-static const char *name_of_end(const Node *end) {
-    return !end->input_count && end->outputs[0]->name ? end->outputs[0]->name : end->name;
-}
-
 static void print_ends(Text *text, const Info *info, const char *title, const NodeList *ends) {
     size_t width = 0;
     for (size_t i = 0; i < ends->count; i++)
-        width = MAX(width, MIN(strlen(name_of_end(ends->items[i])), 40));
+        width = MAX(width, MIN(strlen(end_name(ends->items[i])), 40));
     text_format(text, "\n%s\n", title);
     for (size_t i = 0; i < ends->count; i++) {
-        const char *name = name_of_end(ends->items[i]);
+        const char *name = end_name(ends->items[i]);
         text_append(text, "  ");
         text_append_printable(text, name);
         text_format(text, "%*s  ", (int)(width - MIN(strlen(name), width)), "");
-        tensor_print_type(text, info->model->symbols, tensor_of_end(ends->items[i]));
+        tensor_print_type(text, info->model->symbols, end_tensor(ends->items[i]));
         text_append(text, "\n");
     }
 }
@@ -94,11 +87,11 @@ static json_t *json_shape(const Symbols *symbols, const Shape *shape) {
 static json_t *json_ends(const Info *info, const NodeList *ends) {
     json_t *list = json_array();
     for (size_t i = 0; i < ends->count; i++) {
-        const Tensor *tensor = tensor_of_end(ends->items[i]);
-        json_array_append_new(list, json_pack("{so ss so}", "name",
-                                              json_text(name_of_end(ends->items[i])), "type",
-                                              element_name(tensor->type), "shape",
-                                              json_shape(info->model->symbols, &tensor->shape)));
+        const Tensor *tensor = end_tensor(ends->items[i]);
+        json_array_append_new(list,
+                              json_pack("{so ss so}", "name", json_text(end_name(ends->items[i])),
+                                        "type", element_name(tensor->type), "shape",
+                                        json_shape(info->model->symbols, &tensor->shape)));
     }
     return list;
 }
