@@ -49,24 +49,18 @@ static bool spatial_only(Guard *guard) {
     return true;
 }
 
-static bool all_equal(Integers list, int64_t value) {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i] != value)
-            return false;
-    return true;
-}
-
 static bool plain_window(Guard *guard) {
     Node *node = guard_node(guard, 0);
     const char *mode = node_string(node, "auto_pad", "");
     if (!guard_require_rank(guard, node, node_input(node, 0)))
         return false;
-    if (!all_equal(node_integers(node, "strides"), 1))
+    if (!integers_all_equal(node_integers(node, "strides"), 1))
         return guard_refuse(guard, node, "a stride above 1", "strides of 1",
                             "convolve with stride 1; a dilated convolution skips other positions");
     return string_equal(mode, "valid") ||
-           (!string_starts_with(mode, "same") && all_equal(node_integers(node, "pads_begin"), 0) &&
-            all_equal(node_integers(node, "pads_end"), 0)) ||
+           (!string_starts_with(mode, "same") &&
+            integers_all_equal(node_integers(node, "pads_begin"), 0) &&
+            integers_all_equal(node_integers(node, "pads_end"), 0)) ||
            guard_refuse(guard, node, "padding of its own", "none",
                         "convolve with padding VALID, and pad in SpaceToBatch");
 }

@@ -2,6 +2,9 @@
 
 #include <float.h>
 #include <math.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "src/base/text.h"
 
@@ -210,12 +213,36 @@ void elements_store_integers(ElementType type, void *data, size_t first, size_t 
     STORE_ANY(SAME, SAME)
 }
 
+#ifdef __x86_64__
+__attribute__((target("avx,f16c"))) static size_t halve_by_eights(const float *in, uint16_t *out,
+                                                                  size_t count) {
+    for (size_t i = 0; i + 8 <= count; i += 8) {
+        __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT);
+        memcpy(out + i, &halves, sizeof halves);
+    }
+    return count - count % 8;
+}
+#endif
+
+/* Compressing weights is the one conversion that is worth the processor's own instruction. Returns
+ * how many elements it has done. */
+static size_t convert_directly(ElementType from, const void *in, ElementType to, void *out,
+                               size_t count) {
+#ifdef __x86_64__
+    if (from == TYPE_F32 && to == TYPE_F16 && __builtin_cpu_supports("avx2"))
+        return halve_by_eights(in, out, count);
+#else
+    (void)from, (void)in, (void)to, (void)out, (void)count;
+#endif
+    return 0;
+}
+
 void elements_convert(ElementType from, const void *in, ElementType to, void *out, size_t count) {
     enum {
         BLOCK = 512
     };
     bool through_reals = element_is_real(from) || element_is_real(to);
-    for (size_t first = 0; first < count; first += BLOCK) {
+    for (size_t first = convert_directly(from, in, to, out, count); first < count; first += BLOCK) {
         size_t part = MIN(count - first, BLOCK);
         if (through_reals) {
             double reals[BLOCK];

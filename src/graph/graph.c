@@ -113,6 +113,11 @@ bool tensor_integer(const Tensor *tensor, int64_t *value) {
     return tensor_integers(tensor, value, 1) == 1;
 }
 
+bool tensor_is_true(const Tensor *tensor) {
+    int64_t value;
+    return tensor_integer(tensor, &value) && value;
+}
+
 bool tensor_real(const Tensor *tensor, double *value) {
     const Constant *constant = value_at_hand(tensor);
     if (!constant || constant->count != 1)

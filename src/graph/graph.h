@@ -160,9 +160,10 @@ Strings node_strings(const Node *node, const char *name);
 Node *tensor_only_reader(const Tensor *tensor);
 /* One tensor, or the outputs of two Const nodes of the same value. */
 bool tensor_same(const Tensor *a, const Tensor *b);
-/* These three fail for NULL, and for a value that is not known and at hand. */
+/* These four fail for NULL, and for a value that is not known and at hand. */
 bool tensor_integer(const Tensor *tensor, int64_t *value); /* of a tensor with one element */
 bool tensor_real(const Tensor *tensor, double *value);
+bool tensor_is_true(const Tensor *tensor);
 /* The number of elements copied, or -1; also if there are more than `capacity`. */
 int tensor_integers(const Tensor *tensor, int64_t *values, int capacity);
 /* The same, where elements may be symbols or unknown: only their number must be known. */

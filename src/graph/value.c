@@ -59,6 +59,13 @@ Value value_itself(Value value) {
     return value;
 }
 
+bool integers_all_equal(Integers list, int64_t value) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] != value)
+            return false;
+    return true;
+}
+
 static Strings copy_strings(Arena *arena, Strings strings) {
     const char **items = ARENA_NEW(arena, const char *, strings.count);
     for (size_t i = 0; i < strings.count; i++)

@@ -87,6 +87,8 @@ Value value_itself(Value value);
     Tensors: value_tensors, Value: value_itself)(x)
 // clang-format on
 
+bool integers_all_equal(Integers list, int64_t value);
+
 /* A copy whose lists, strings and shape live in `arena`. */
 Value value_copy(Arena *arena, Value value);
 /* The value as `kind`, where that loses nothing: 1 as a real, a small constant as a number or a

@@ -72,6 +72,16 @@ static void narrow_reals_round_to_the_nearest_even(void **state) {
     }
 }
 
+static void a_run_of_floats_narrows_as_each_does_alone(void **state) {
+    (void)state;
+    const float floats[] = {2049, 2051,      65519, 65520, -0x1p-24F, 0x1p-25F,
+                            0.1F, -INFINITY, 3e-6F, -0.0F, 1e9F};
+    uint16_t halves[COUNT_OF(floats)];
+    elements_convert(TYPE_F32, floats, TYPE_F16, halves, COUNT_OF(floats));
+    for (size_t i = 0; i < COUNT_OF(floats); i++)
+        assert_int_equal(halves[i], code_of(TYPE_F16, floats[i]));
+}
+
 static void four_bit_integers_pack_low_half_first(void **state) {
     (void)state;
     uint8_t bytes[2];
@@ -134,6 +144,7 @@ int main(void) {
         cmocka_unit_test(equal_polynomials_are_one_dim),
         cmocka_unit_test(broadcasting_claims_only_what_always_holds),
         cmocka_unit_test(narrow_reals_round_to_the_nearest_even),
+        cmocka_unit_test(a_run_of_floats_narrows_as_each_does_alone),
         cmocka_unit_test(four_bit_integers_pack_low_half_first),
         cmocka_unit_test(large_values_are_recipes_and_growth_is_not_folded),
         cmocka_unit_test(sizes_that_share_a_name_do_not_cancel_to_a_constant),

@@ -73,11 +73,6 @@ static void shape_blank_list(Draft *draft, LoopInput *input) {
     input->outer = list_build_zeros(draft->edit, blank, rows->type, shape);
 }
 
-static bool is_true(const Tensor *tensor) {
-    int64_t value;
-    return tensor_integer(tensor, &value) && value;
-}
-
 static bool runs_once_per_slice(const Draft *draft) {
     bool has_slices = false;
     for (size_t i = 0; i < draft->inputs.count; i++) {
@@ -90,8 +85,8 @@ static bool runs_once_per_slice(const Draft *draft) {
             return false;
         has_slices = true;
     }
-    return has_slices && is_true(draft->first_condition) &&
-           is_true(node_input(draft->condition, 0));
+    return has_slices && tensor_is_true(draft->first_condition) &&
+           tensor_is_true(node_input(draft->condition, 0));
 }
 
 /* OpenVINO does not load a TensorIterator directly inside another. */
@@ -167,10 +162,10 @@ static void become_loop(Draft *draft) {
 /* Where a Loop does not run at all, OpenVINO leaves in its gathered outputs what the last call put
  * there. This is how many of their rows count; NULL if all do. */
 static Tensor *count_valid_rows(Draft *draft) {
-    if (is_true(draft->first_condition) && count_compare(draft->trips, 1).at_least)
+    if (tensor_is_true(draft->first_condition) && count_compare(draft->trips, 1).at_least)
         return NULL;
     draft_move_outside(draft);
-    if (is_true(draft->first_condition) && count_compare(draft->trips, 0).at_least)
+    if (tensor_is_true(draft->first_condition) && count_compare(draft->trips, 0).at_least)
         return BUILD(draft->edit, "Reshape($0, [1])", draft->trips);
     return BUILD(
         draft->edit,

@@ -34,13 +34,6 @@ static void set_attribute(Move *move, const char *name, Value value) {
             move->attributes[i].value = value_copy(&move->edit->model->arena, value);
 }
 
-static bool all_zero(Integers list) {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i] != 0)
-            return false;
-    return true;
-}
-
 static bool plan_elementwise(const Mover *mover, const Node *node, const Permutation *before,
                              Permutation *after) {
     (void)mover, (void)after;
@@ -74,7 +67,8 @@ static bool plan_axes(const Mover *mover, const Node *node, const Permutation *b
     (void)after;
     int64_t axes[MAX_RANK];
     return list_axes(node, mover->port, before->rank, axes) > 0 &&
-           all_zero(node_integers(node, "pads_begin")) && all_zero(node_integers(node, "pads_end"));
+           integers_all_equal(node_integers(node, "pads_begin"), 0) &&
+           integers_all_equal(node_integers(node, "pads_end"), 0);
 }
 
 static void adapt_axes(Move *move) {
@@ -168,9 +162,9 @@ static bool plan_strided_slice(const Mover *mover, const Node *node, const Permu
     for (int port = 2; port < node->input_count; port++)
         if (tensor_integers(node_input(node, port), values, before->rank) != count)
             return false;
-    return count > 0 && all_zero(node_integers(node, "new_axis_mask")) &&
-           all_zero(node_integers(node, "shrink_axis_mask")) &&
-           all_zero(node_integers(node, "ellipsis_mask"));
+    return count > 0 && integers_all_equal(node_integers(node, "new_axis_mask"), 0) &&
+           integers_all_equal(node_integers(node, "shrink_axis_mask"), 0) &&
+           integers_all_equal(node_integers(node, "ellipsis_mask"), 0);
 }
 
 static void adapt_strided_slice(Move *move) {
