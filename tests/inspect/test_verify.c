@@ -77,6 +77,27 @@ static void test_planted_faults_are_named(void **state) {
     }
 }
 
+static void test_a_fault_in_a_body_is_named(void **state) {
+    (void)state;
+    static const char graph[] =
+        "x = Parameter() : f32[2,4]\n"
+        "site = TensorIterator(x)\n"
+        "body {\n a = Parameter()\n bounded = Clamp(Tan(a), min=-100, max=100)\n"
+        " r = Result(bounded)\n input(0, a, axis=1)\n output(0, r, axis=1)\n}\n";
+    Arena arena = {0};
+    Session *session = open_with_rule(&arena, &(Fault){graph, "Clamp(x)", "x"});
+    Verification verification;
+    Error error;
+    assert_ok(verify_session(session, &(VerifyOptions){0}, NULL, &verification, &error), &error);
+    assert_int_equal(verification.counts[JUDGED_DIFFERENT], 1);
+    assert_string_equal(history_rewrite(session->model, verification.first_failure)->root->name,
+                        "bounded");
+    assert_true(outputs_agree(&verification.outputs));
+    verification_free(&verification);
+    session_free(session);
+    arena_free(&arena);
+}
+
 static void test_one_step_is_measured_on_every_probe(void **state) {
     (void)state;
     Arena arena = {0};
@@ -194,6 +215,7 @@ int main(void) {
         cmocka_unit_test(test_planted_faults_are_named),
         cmocka_unit_test(test_one_step_is_measured_on_every_probe),
         cmocka_unit_test(test_sound_rewrites_raise_no_alarm),
+        cmocka_unit_test(test_a_fault_in_a_body_is_named),
         cmocka_unit_test(test_statistics),
         cmocka_unit_test(test_cancelling_at_any_moment),
         cmocka_unit_test(test_two_models_differ_first_at_a_named_tensor),
