@@ -74,8 +74,8 @@ static bool read_saved_model(Model *model, const MappedFile *file, const ReadOpt
     if (version)
         model->producer = arena_format(&model->arena, "SavedModel of TensorFlow %s", version);
     return read_graph(model, meta->graph_def, file, options, error) &&
-           tf_restore_variables(model, path_folder(&model->arena, file->path), error) &&
-           tf_apply_signature(model, meta, options->signature, error);
+           tf_apply_signature(model, meta, options->signature, error) &&
+           tf_restore_variables(model, path_folder(&model->arena, file->path), error);
 }
 
 static const char *find_graph_file(Model *model) {

@@ -4,5 +4,6 @@
 
 #include "src/graph/model.h"
 
-/* Each restored variable becomes a Const, so that its handle stands for its value. */
+/* Each restored variable becomes a Const, so that its handle stands for its value. One that
+ * the outputs write to is refused instead, so the signature must have been applied. */
 bool tf_restore_variables(Model *model, const char *folder, Error *error);

@@ -1,4 +1,5 @@
 #include "tests/formats/tf/graph_text.h"
+#include "tests/support/misses.h"
 
 // clang-format off
 #define END(side, key, tensor) side " { key: '" key "' value { name: '" tensor "' dtype: DT_FLOAT } } "
@@ -13,7 +14,8 @@
     NODE("keys", "Const", KEYS) NODE("restore", "RestoreV2", IN("keys") IN("keys") ONE_FLOAT)      \
     NODE("assign", "Assign", IN("w") IN("restore"))
 
-#define SECOND_VERSION                                                                             \
+#define SECOND_VERSION SECOND_VERSION_WITH("")
+#define SECOND_VERSION_WITH(functions)                                                             \
     PLACEHOLDER("x") NODE("w", "VarHandleOp", "") NODE("read", "ReadVariableOp", IN("w"))          \
     NODE("y", "Add", IN("x") IN("read"))                                                           \
     NODE("load", "StatefulPartitionedCall", IN("w") CALLS("f", "restore"))                         \
@@ -21,7 +23,16 @@
     INNER("keys", "Const", KEYS)                                                                   \
     INNER("all", "RestoreV2", IN("keys:output:0") IN("keys:output:0") ONE_FLOAT)                   \
     INNER("one", "Identity", IN("all:tensors:0"))                                                  \
-    INNER("assign", "AssignVariableOp", IN("handle") IN("one:output:0")) "} }"
+    INNER("assign", "AssignVariableOp", IN("handle") IN("one:output:0")) "} " functions "}"
+
+#define WRITES(variable)                                                                           \
+    NODE("count", "VarHandleOp", "")                                                               \
+    NODE("step", "StatefulPartitionedCall", IN(variable) IN("x") CALLS("f", "step"))               \
+    NODE("z", "Identity", IN("y") IN("^step"))                                                     \
+    SECOND_VERSION_WITH("function { signature { name: 'step' " ARGUMENT("input", "handle")         \
+                        ARGUMENT("input", "value") "} "                                            \
+                        INNER("update", "AssignAddVariableOp", IN("handle") IN("value")) "} ")
+#define AFTER_WRITING SIGNATURE("s", END("inputs", "x", "x:0") END("outputs", "z", "z:0"))
 
 #define BLOCK_END "\0\0\0\0" "\1\0\0\0" /* one restart, at 0 */ "\0" "\0\0\0\0" /* the trailer */
 
@@ -71,6 +82,23 @@ static void a_signature_is_chosen_by_name(void **state) {
     assert_contains(reading->error.message, "weights, serving_default");
 }
 
+static void a_variable_that_the_signature_writes_is_no_constant(void **state) {
+    Reading *reading = *state;
+    write_model(reading, SAVED_MODEL(WRITES("w"), AFTER_WRITING));
+    Session *session = support_open(reading->folder);
+    assert_unsupported(session, "update writes this variable");
+    session_free(session);
+
+    static const char *const harmless[] = {SAVED_MODEL(WRITES("count"), AFTER_WRITING),
+                                           SAVED_MODEL(WRITES("w"), SERVING)};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++) {
+        write_model(reading, harmless[i]);
+        session = support_open(reading->folder);
+        assert_ops(session, "Add");
+        session_free(session);
+    }
+}
+
 static void bad_signatures_are_refused(void **state) {
     Reading *reading = *state;
     write_model(reading, SAVED_MODEL(FIRST_VERSION, SIGNATURE("__saved_model_init_op", "")));
@@ -110,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         READING_TEST(variables_become_views_of_the_bundle),
         READING_TEST(a_signature_is_chosen_by_name),
+        READING_TEST(a_variable_that_the_signature_writes_is_no_constant),
         READING_TEST(bad_signatures_are_refused),
         READING_TEST(a_short_shard_is_refused),
         READING_TEST(a_damaged_index_never_gives_other_values),
