@@ -8,6 +8,7 @@
 enum {
     MAX_SIDE = 1 << 16,
     MAX_WEIGHTS = 1 << 24, /* in the matrix of one axis */
+    EXACT_PARTS = 4096,    /* times a side of up to 4096, it is exact in a float */
     CUBIC_STEPS = 1024,    /* TensorFlow looks its cubic weights up in a table of this size */
 };
 
@@ -61,28 +62,53 @@ static void lower_bilinear(Lower *lower) {
                  build_interpolation(lower, real_images(lower), "linear_onnx", "half_pixel"));
 }
 
-static Tensor *gather_nearest(Edit *edit, Tensor *images, const Axis *axis) {
-    int64_t *sources = memory_allocate((size_t)axis->to, sizeof *sources);
-    for (int i = 0; i < axis->to; i++) {
-        float place = ((float)i + (axis->has_half_pixels ? 0.5f : 0)) * axis_step(axis);
-        sources[i] = MIN((int64_t)(axis->aligns_corners ? roundf(place) : place), axis->from - 1);
+/* OpenVINO divides by multiplying with the reciprocal, which can be off in the last place. So only
+ * the small rest is left to that: the quotient's first binary places come off without rounding. */
+static Tensor *divide_sizes(Edit *edit, Tensor *a, Tensor *b) {
+    if (a->constant && b->constant)
+        return BUILD(edit, "Divide($0, $1)", a, b);
+    Tensor *head =
+        BUILD(edit, "Divide(Floor(Divide(Multiply($0, $2), $1)), $2)", a, b, EXACT_PARTS);
+    return BUILD(edit, "Add($2, Divide(Subtract($0, Multiply($2, $1)), $1))", a, b, head);
+}
+
+static Tensor *gather_nearest(Lower *lower, Tensor *images, int axis) {
+    Edit *edit = lower->edit;
+    bool aligns = node_flag(lower->node, "align_corners");
+    Tensor *from = tf_dimension(edit, lower_input(lower, 0), axis);
+    Tensor *to = BUILD(edit, "Gather($0, $1, 0)", tf_indices(lower, 1), axis - 1);
+    Tensor *span = BUILD(edit, aligns ? "f32(Subtract($0, 1))" : "f32($0)", from);
+    Tensor *step = divide_sizes(
+        edit, span, BUILD(edit, aligns ? "f32(Maximum(Subtract($0, 1), 1))" : "f32($0)", to));
+    Tensor *places = BUILD(edit, "Multiply(Add(f32($0), $1), $2)", tf_count_to(edit, to),
+                           node_flag(lower->node, "half_pixel_centers") ? 0.5 : 0, step);
+    Tensor *sources =
+        BUILD(edit, aligns ? "Round($0, mode=\"half_away_from_zero\")" : "Floor($0)", places);
+    return BUILD(edit, "Gather($0, Minimum(i64($1), Subtract($2, 1)), $3)", images, sources, from,
+                 axis);
+}
+
+static bool has_exact_factors(const Lower *lower) {
+    const Shape *shape = &lower_input(lower, 0)->shape;
+    Dim sizes[2];
+    bool are_exact = shape->rank == 4 && tensor_dims(lower_input(lower, 1), sizes, 2) == 2;
+    for (int i = 0; i < 2 && are_exact; i++) {
+        Dim factor = dim_divide_exactly(lower->edit->model->symbols, sizes[i], shape->dims[i + 1]);
+        are_exact = factor > 0 &&
+                    (node_flag(lower->node, "half_pixel_centers") || (factor & (factor - 1)) == 0);
     }
-    images =
-        BUILD(edit, "Gather($0, i64($1), $2)", images, INTEGERS(sources, axis->to), axis->index);
-    free(sources);
-    return images;
+    return are_exact;
 }
 
 /* Where a place falls on the border of two pixels, Interpolate may round to the other one. That
- * cannot happen with a whole factor; for any other, known sizes allow exact indices. */
+ * cannot happen with a power of two as the factor, nor with a whole one and half pixels. For any
+ * other, the graph computes TensorFlow's indices. */
 static void lower_nearest(Lower *lower) {
     Tensor *images = lower_input(lower, 0);
-    Axis down, across;
-    if (find_axis(lower, 1, &down) && find_axis(lower, 2, &across) &&
-        (down.to % down.from || across.to % across.from || down.aligns_corners))
-        images = gather_nearest(lower->edit, gather_nearest(lower->edit, images, &down), &across);
-    else
+    if (has_exact_factors(lower) && !node_flag(lower->node, "align_corners"))
         images = build_interpolation(lower, images, "nearest", "tf_half_pixel_for_nn");
+    else
+        images = gather_nearest(lower, gather_nearest(lower, images, 1), 2);
     lower_finish(lower, images);
 }
 
