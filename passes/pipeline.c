@@ -19,9 +19,11 @@ extern const Pass tf_lower_pass;
 extern const Pass onnx_lower_pass;
 extern const Pass fold_constants_pass;
 extern const Pass identity_removal_pass;
+extern const Pass einsum_to_matmul_pass;
 extern const Pass shape_simplify_pass;
 extern const Pass batchnorm_decompose_pass;
 extern const Pass common_subexpressions_pass;
+extern const Pass attention_normalize_pass;
 extern const Pass transpose_sinking_pass;
 extern const Pass reshape_merge_pass;
 extern const Pass dilated_conv_fusion_pass;
@@ -42,6 +44,7 @@ extern const Pass conv_scale_fusion_pass;
 extern const Pass matmul_transpose_fusion_pass;
 extern const Pass reduce_merge_pass;
 extern const Pass final_folding_pass;
+extern const Pass final_merging_pass;
 extern const Pass loop_safeguards_pass;
 
 const Pass *const builtin_passes[] = {
@@ -66,9 +69,11 @@ const Pass *const builtin_passes[] = {
     /* middle */
     &fold_constants_pass,
     &identity_removal_pass,
+    &einsum_to_matmul_pass,
     &shape_simplify_pass,
     &batchnorm_decompose_pass,
     &common_subexpressions_pass,
+    &attention_normalize_pass,
     &transpose_sinking_pass,
     &reshape_merge_pass,
     &dilated_conv_fusion_pass,
@@ -90,6 +95,7 @@ const Pass *const builtin_passes[] = {
     /* back */
     &reduce_merge_pass,
     &final_folding_pass,
+    &final_merging_pass,
     &loop_safeguards_pass,
     NULL,
 };

@@ -1,6 +1,7 @@
 /* softmax(q k^T * scale + mask) v. A scalar may stand on q, on k or on their product, since it
  * commutes with the MatMul. A Select that puts a hugely negative value in place of a score equals
  * adding that value, because the score vanishes in the rounding. */
+#include "passes/middle/attention_path.h"
 #include "passes/middle/fusion.h"
 
 static const char rules[] =
@@ -26,16 +27,23 @@ static const char rules[] =
     "  rewrite attention(scores, q, keys, v, summed(as_mask(select, fill), mask),\n"
     "                    product(product(a, b), c))\n";
 
-/* Leading axes that broadcast against each other are left to the plain MatMuls. */
-static bool has_whole_batches(const Node *product) {
+static bool has_one_head(const Node *product) {
+    const Tensor *matrices = node_is(product, "MatMul") ? node_input(product, 1) : NULL;
+    return matrices && matrices->shape.rank == 4 && matrices->shape.dims[1] == 1;
+}
+
+/* Leading axes that broadcast against each other are left to the plain MatMuls, except where all
+ * heads share their keys and values. */
+static bool has_whole_batches(const Node *product, bool shares_heads) {
     const Shape *a = &node_input(product, 0)->shape, *b = &node_input(product, 1)->shape;
     for (int axis = 0; axis < a->rank - 2 && a->rank == b->rank; axis++)
-        if ((a->dims[axis] == 1) != (b->dims[axis] == 1))
+        if ((a->dims[axis] == 1) != (b->dims[axis] == 1) && !(shares_heads && axis == 1))
             return false;
     return a->rank == b->rank && a->rank >= 3;
 }
 
 static bool is_batched(Guard *guard) {
+    bool shares_heads = has_one_head(guard_node(guard, 0)) && has_one_head(guard_node(guard, 1));
     for (int i = 0; i < 2; i++) {
         Node *product = guard_node(guard, i);
         if (!node_is(product, "MatMul"))
@@ -46,7 +54,7 @@ static bool is_batched(Guard *guard) {
         if (node_flag(product, "transpose_a") || (i == 1 && node_flag(product, "transpose_b")))
             return guard_refuse(guard, product, "a transposed operand", "plain queries and values",
                                 "transpose with a node of its own");
-        if (!has_whole_batches(product))
+        if (!has_whole_batches(product, shares_heads))
             return guard_refuse(guard, product,
                                 guard_text(guard, "operands of %s and %s", guard_shape(guard, a),
                                            guard_shape(guard, b)),
@@ -56,20 +64,16 @@ static bool is_batched(Guard *guard) {
     return true;
 }
 
-/* A dynamic size is taken to fit: where it does not, the runtime refuses the input. */
 static bool fits_scores(Guard *guard) {
     const Tensor *scores = guard_tensor(guard, 0), *mask = guard_tensor(guard, 1);
     if (!mask)
         return true;
-    int extra = scores->shape.rank - mask->shape.rank;
-    bool fits = extra >= 0 && mask->shape.rank >= 0;
-    for (int axis = 0; fits && axis < mask->shape.rank; axis++)
-        fits = scores->shape.dims[axis + extra] != 1 || mask->shape.dims[axis] == 1;
-    return fits || guard_refuse(guard, mask->producer,
-                                guard_text(guard, "the shape %s", guard_shape(guard, mask)),
-                                guard_text(guard, "one that broadcasts to the scores' %s",
-                                           guard_shape(guard, scores)),
-                                "keep the mask from enlarging the scores");
+    return attention_operand_fits(&scores->shape, &mask->shape) ||
+           guard_refuse(guard, mask->producer,
+                        guard_text(guard, "the shape %s", guard_shape(guard, mask)),
+                        guard_text(guard, "one that broadcasts to the scores' %s",
+                                   guard_shape(guard, scores)),
+                        "keep the mask from enlarging the scores");
 }
 
 static Value summed(Edit *edit, const Value *arguments) {
@@ -103,12 +107,11 @@ static Value attention(Edit *edit, const Value *arguments) {
     Tensor *keys = arguments[2].tensor;
     if (!node_flag(scores, "transpose_b"))
         keys = build_last_axes_swapped(edit, keys);
-    Value mask = arguments[4].kind == VALUE_NONE
-                     ? value_integer(0)
-                     : value_tensor(widen_mask(edit, arguments[4].tensor, keys));
-    return value_tensor(BUILD(
-        edit, "ScaledDotProductAttention($0, $1, $2, like($0, $3), like($0, $4), causal=false)",
-        arguments[1], keys, arguments[3], mask, arguments[5]));
+    Tensor *mask = arguments[4].kind == VALUE_NONE ? BUILD(edit, "like($0, 0)", keys)
+                                                   : widen_mask(edit, arguments[4].tensor, keys);
+    return value_tensor(
+        BUILD(edit, "ScaledDotProductAttention($0, $1, $2, $3, like($0, $4), causal=false)",
+              arguments[1], keys, arguments[3], mask, arguments[5]));
 }
 
 const Pass attention_fusion_pass = {

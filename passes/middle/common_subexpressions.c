@@ -1,5 +1,6 @@
 /* Two nodes of one op, with the same attributes and inputs, have the same outputs. Going through
  * the nodes in order finds whole repeated subgraphs, since their inputs have merged by then. */
+#include "src/rewrite/functions.h"
 #include "src/rewrite/pass.h"
 
 static uint64_t mix(uint64_t hash, uint64_t part) {
@@ -30,8 +31,17 @@ static uint64_t hash_attribute(Value value) {
     return value.kind <= VALUE_TYPE ? (uint64_t)value.integer : 0;
 }
 
+/* -1 and [2] may be the same axis. */
+static bool reduces_known_axes(const Node *node, AxisSet *axes) {
+    return node_has_trait(node, OP_REDUCTION) && node_axes(node, axes);
+}
+
 static uint64_t hash_node(const Node *node) {
     uint64_t hash = mix((uintptr_t)node->op, node->graph->id), inputs = 0;
+    AxisSet axes;
+    if (reduces_known_axes(node, &axes))
+        return mix(mix(hash, hash_input(node_input(node, 0))),
+                   (uint64_t)axes << 1 | node_flag(node, "keep_dims"));
     for (int port = 0; port < node->input_count; port++) {
         uint64_t input = hash_input(node_input(node, port));
         inputs = node_has_trait(node, OP_COMMUTATIVE) ? inputs + mix(input, input >> 32)
@@ -43,6 +53,9 @@ static uint64_t hash_node(const Node *node) {
 }
 
 static bool inputs_same(const Node *a, const Node *b, bool crosswise) {
+    AxisSet left, right;
+    if (reduces_known_axes(a, &left) && reduces_known_axes(b, &right))
+        return left == right && tensor_same(node_input(a, 0), node_input(b, 0));
     for (int port = 0; port < a->input_count; port++)
         if (!tensor_same(node_input(a, port), node_input(b, crosswise ? 1 - port : port)))
             return false;
@@ -80,21 +93,38 @@ static void run_pass(PassRun *run) {
     LIST_FREE(&nodes);
 }
 
+static const char formula[] = "a = f(x), b = f(x)  ->  a = f(x), b = a";
+
+static const char condition[] = "Op, attributes and inputs are the same, and the op is not random. "
+                                "Small constants count as the same if their values are.";
+
+static const char example[] = "x = Parameter() : f32[4]\n"
+                              "first = Exp(x)\n"
+                              "second = Exp(x)\n"
+                              "sum = Add(first, second)\n"
+                              "y = Result(sum)\n";
+
 const Pass common_subexpressions_pass = {
     .name = "common-subexpressions",
     .phase = PHASE_MIDDLE,
     .summary = "Computes once what the graph computes twice",
-    .formula = "a = f(x), b = f(x)  ->  a = f(x), b = a",
-    .condition = "Op, attributes and inputs are the same, and the op is not random. Small "
-                 "constants count as the same if their values are.",
+    .formula = formula,
+    .condition = condition,
     .benefit = "Less work. And where a pattern needs one tensor in two places, a model that "
                "computes it twice would not match.",
-    .example = "x = Parameter() : f32[4]\n"
-               "first = Exp(x)\n"
-               "second = Exp(x)\n"
-               "sum = Add(first, second)\n"
-               "y = Result(sum)\n",
+    .example = example,
     .orderings = ORDERINGS(
         {.after = "identity-removal", .reason = "an idle node makes one tensor look like two"}),
+    .run = run_pass,
+};
+
+const Pass final_merging_pass = {
+    .name = "final-merging",
+    .phase = PHASE_BACK,
+    .summary = "Computes once what the other passes have written twice",
+    .formula = formula,
+    .condition = condition,
+    .benefit = "Each fused attention prepares its mask, and all layers can share that work.",
+    .example = example,
     .run = run_pass,
 };

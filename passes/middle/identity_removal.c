@@ -114,25 +114,33 @@ static bool remove_if_idle(PassRun *run, Node *node) {
 }
 
 /* x op Broadcast(y, shape of x) = x op y, since the op broadcasts by itself. */
-static void skip_broadcast(PassRun *run, Node *node, int port) {
+static Node *skip_broadcast(PassRun *run, Node *node, int port) {
     const Node *broadcast = node_producer(node, port);
     const Tensor *other = node_input(node, 1 - port);
     if (!node_is(broadcast, "Broadcast") || broadcast->input_count != 2 ||
         !string_equal(node_string(node, "auto_broadcast", ""), "numpy") ||
         !shape_same(&broadcast->outputs[0]->shape, &other->shape))
-        return;
+        return node;
     Tensor *inputs[] = {node_input(node, 0), node_input(node, 1)};
     inputs[port] = first_input(broadcast);
     Edit edit = pass_edit(run, "needless-broadcast", node);
-    edit_replace_node(&edit, node, edit_add_like(&edit, node, TENSORS(inputs, 2)));
+    Node *direct = edit_add_like(&edit, node, TENSORS(inputs, 2));
+    edit_replace_node(&edit, node, direct);
     pass_commit(run, &edit);
+    return direct;
 }
 
 static void visit(PassRun *run, Node *node) {
     if (!node->input_count || remove_if_idle(run, node) || !node_has_trait(node, OP_ELEMENTWISE))
         return;
-    for (int port = 1; port >= 0 && node->input_count == 2 && node->alive; port--)
-        skip_broadcast(run, node, port);
+    for (int port = 1; port >= 0 && node->input_count == 2; port--) {
+        Node *direct = skip_broadcast(run, node, port);
+        if (direct == node)
+            continue;
+        if (!run->failed)
+            remove_if_idle(run, direct);
+        return;
+    }
 }
 
 static void run_pass(PassRun *run) {

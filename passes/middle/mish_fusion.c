@@ -1,8 +1,12 @@
-/* Mish(x) = x * tanh(softplus(x)), and softplus(x) = log(1 + e^x). */
+/* Mish(x) = x * tanh(softplus(x)), and softplus(x) = log(1 + e^x). Above 20 PyTorch takes x for
+ * that, which is 2e-9 away. */
 #include "passes/middle/fusion.h"
 
-static const char rules[] = "rule mish\n"
-                            "  match   Multiply(x, Tanh(SoftPlus(x) | Log(Add(Exp(x), 1))))\n"
+static const char rules[] = "let softplus(x) = SoftPlus(x) | Log(Add(Exp(x), 1))\n"
+                            "                | Select(Greater(x, 20), x, SoftPlus(x))\n"
+                            "\n"
+                            "rule mish\n"
+                            "  match   Multiply(x, Tanh(softplus(x)))\n"
                             "  rewrite Mish(x)\n";
 
 const Pass mish_fusion_pass = {

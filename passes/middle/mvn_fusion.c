@@ -1,10 +1,13 @@
 /* (x - mean(x)) / sqrt(mean((x - mean(x))^2) + eps) is MVN, if both means run over the same axes
- * and keep them. TensorFlow multiplies this out, to x * k - mean * k with k = gamma / deviation. */
+ * and keep them. TensorFlow multiplies this out, to x * k - mean * k with k = gamma / deviation.
+ * PyTorch takes the variance of an f16 tensor in a wider type, as MVN's kernels do anyway. tf2onnx
+ * writes Keras's LayerNorm as a BatchNorm on the statistics of its own input. */
 #include "passes/middle/fusion.h"
 
-#define WHERE                                                                                      \
+#define CHECKS                                                                                     \
     "  where   keeps_dims(mean), keeps_dims(variance), same_axes(mean, variance),\n"               \
-    "          has_axes(mean), in_range(eps, 0, 1e38)\n"
+    "          has_axes(mean), in_range(eps, 0, 1e38)"
+#define WHERE CHECKS "\n"
 
 static const char rules[] =
     "let average(x) = mean:ReduceMean(x, axes:Const)\n"
@@ -21,14 +24,82 @@ static const char rules[] =
     "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
     "              eps_mode=\"outside_sqrt\")\n"
     "\n"
+    "rule widened\n"
+    "  match   narrow:Convert(Divide(centred:Convert(Subtract(x, average(x))),\n"
+    "                                Sqrt(Add(spread(x), eps:Scalar))))\n" CHECKS ",\n"
+    "          same_type(x, narrow), is_wider(centred, x)\n"
+    "  quiet   op\n"
+    "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
+    "              eps_mode=\"inside_sqrt\")\n"
+    "\n"
     "let deviations(x) = SquaredDifference(x, mean) | Power(Subtract(x, mean), 2)\n"
     "let inverse(x) = Power(Add(variance:ReduceMean(deviations(x), Const), eps:Scalar), -0.5)\n"
+    "let gained(x) = Multiply(x, k:(inverse(x) | Multiply(inverse(x), gamma)))\n"
     "\n"
     "rule multiplied-out\n"
-    "  match   Subtract(Multiply(x, k:(inverse(x) | Multiply(inverse(x), gamma))),\n"
-    "                   Multiply(average(x), k))\n" WHERE
+    "  match   Subtract(gained(x), Multiply(average(x), k))\n"
+    "        | Add(gained(x), Multiply(Negative(average(x)), k))\n" WHERE
     "  rewrite scaled(MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
-    "                     eps_mode=\"inside_sqrt\"), gamma)\n";
+    "                     eps_mode=\"inside_sqrt\"), gamma)\n"
+    "\n"
+    "let flat(x) = Squeeze(x, Const) | Reshape(x, Const)\n"
+    "\n"
+    "rule batch-statistics\n"
+    "  match   BatchNormInference(x, gamma, beta, flat(average(x)),\n"
+    "              Divide(variance:ReduceSum(deviations(x), Const), count:Scalar), epsilon=eps)\n"
+    "  where   keeps_dims(mean), same_axes(mean, variance), spans_channel(mean, count)\n"
+    "  quiet   op, operand\n"
+    "  rewrite by_channel(MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
+    "                         eps_mode=\"inside_sqrt\"), gamma, beta)\n";
+
+static bool same_type(Guard *guard) {
+    const Tensor *x = guard_tensor(guard, 0), *result = guard_tensor(guard, 1);
+    return x->type == result->type ||
+           guard_refuse(guard, result->producer, element_name(result->type), element_name(x->type),
+                        "convert back to the input's type");
+}
+
+static bool is_wider(Guard *guard) {
+    const Tensor *wide = guard_tensor(guard, 0), *x = guard_tensor(guard, 1);
+    return (element_is_real(x->type) && element_is_real(wide->type) &&
+            element_info(wide->type)->bits > element_info(x->type)->bits) ||
+           guard_refuse(guard, wide->producer, element_name(wide->type),
+                        "a wider floating-point type", "remove the cast");
+}
+
+static bool spans_channel(Guard *guard) {
+    Node *mean = guard_node(guard, 0);
+    const Shape *shape = &node_input(mean, 0)->shape;
+    AxisSet axes;
+    Shape channel = *shape;
+    channel.dims[1] = 1;
+    return (shape->rank > 1 && node_axes(mean, &axes) && (axes ^ 2U) == (1U << shape->rank) - 1 &&
+            (double)shape_count(&channel) == guard->arguments[1].real) ||
+           guard_refuse(guard, mean, "other axes, or another count",
+                        "all axes but the channels, and the sum divided by their size", NULL);
+}
+
+static bool is_all(const Tensor *tensor, double wanted) {
+    const Node *producer = tensor->producer;
+    const Tensor *source = node_is(producer, "Broadcast") ? node_input(producer, 0) : tensor;
+    double value;
+    return constant_is_uniform(source->constant, &value) && value == wanted;
+}
+
+static Value by_channel(Edit *edit, const Value *arguments) {
+    Tensor *result = arguments[0].tensor;
+    int64_t target[MAX_RANK] = {-1};
+    int rank = MAX(result->shape.rank - 1, 1);
+    for (int axis = 1; axis < rank; axis++)
+        target[axis] = 1;
+    if (!is_all(arguments[1].tensor, 1))
+        result = BUILD(edit, "Multiply($0, Reshape($1, $2))", result, arguments[1],
+                       INTEGERS(target, rank));
+    if (!is_all(arguments[2].tensor, 0))
+        result =
+            BUILD(edit, "Add($0, Reshape($1, $2))", result, arguments[2], INTEGERS(target, rank));
+    return value_tensor(result);
+}
 
 const Pass mvn_fusion_pass = {
     .name = "mvn-fusion",
@@ -51,5 +122,12 @@ const Pass mvn_fusion_pass = {
     .orderings = ORDERINGS(AFTER_CLEANING_UP, {.after = "common-subexpressions",
                                                .reason = "models often compute x - mean twice"}),
     .rules = rules,
+    .functions = FUNCTIONS(
+        {"same_type", "first second", "the two have the same element type", same_type},
+        {"is_wider", "wide narrow", "the first has a wider floating-point type", is_wider},
+        {"spans_channel", "mean count:number",
+         "it reduces all axes but axis 1, and they hold `count` elements", spans_channel},
+        {"by_channel", "tensor gamma beta", "the tensor scaled and shifted along axis 1",
+         .build = by_channel}),
     .is_fusion = true,
 };

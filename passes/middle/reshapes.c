@@ -70,10 +70,30 @@ static void unwrap_transpose(PassRun *run, Node *last, const Node *transpose) {
     pass_commit(run, &edit);
 }
 
+/* x.mean(axis).unsqueeze(axis) is the mean with keep_dims, which the normalisations look for. */
+static void restore_axes(PassRun *run, Node *last, const Node *reduction) {
+    AxisSet axes;
+    if (node_flag(reduction, "keep_dims") || !node_axes(reduction, &axes) ||
+        !tensor_only_reader(reduction->outputs[0]))
+        return;
+    Shape kept = node_input(reduction, 0)->shape;
+    for (int axis = 0; axis < kept.rank; axis++)
+        kept.dims[axis] = axes >> axis & 1 ? 1 : kept.dims[axis];
+    if (!shape_same(&kept, &last->outputs[0]->shape))
+        return;
+    Edit edit = pass_edit(run, "restored-axes", last);
+    edit_replace(&edit, last,
+                 build_variant(&edit, reduction, node_inputs(reduction),
+                               &(Attribute){"keep_dims", value_boolean(true)}, 1));
+    pass_commit(run, &edit);
+}
+
 static void merge(PassRun *run, Node *second) {
     const Node *first = node_producer(second, 0);
     if (node_is(first, "Transpose"))
         unwrap_transpose(run, second, first);
+    if (node_has_trait(first, OP_REDUCTION))
+        restore_axes(run, second, first);
     if (!is_reshaping(first))
         return;
     Tensor *data = node_input(first, 0);

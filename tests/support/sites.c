@@ -20,6 +20,8 @@ const Site fusion_sites[] = {
     {"l2norm-fusion", "bounded-norm",
      "n = ReduceL2(x, [1], keep_dims=true)\nmax = Maximum(n, 0.25)\nout = Divide(x, max)\n",
      "NormalizeL2"},
+    {"l2norm-fusion", "bounded-inverse",
+     SQUARES "r = Power(sum, -0.5)\nmin = Minimum(r, 4)\nout = Multiply(x, min)\n", "NormalizeL2"},
     {"l2norm-fusion", "no-eps", SQUARES "n = Sqrt(sum)\nout = Divide(x, n)\n", "NormalizeL2"},
     {"mvn-fusion", "eps-inside",
      VARIANCE "add = Add(var, 0.01)\ndev = Sqrt(add)\nout = Divide(c, dev)\n", "MVN"},
@@ -30,6 +32,17 @@ const Site fusion_sites[] = {
           "add = Add(var, 0.01)\nr = Power(add, -0.5)\na = Multiply(x, r)\nb = Multiply(mean, r)\n"
           "out = Subtract(a, b)\n",
      "MVN"},
+    {"mvn-fusion", "widened",
+     MEAN "c = Subtract(x, mean)\nwide = Convert(c, destination_type=f64)\nsq = Power(wide, 2)\n"
+          "var = ReduceMean(sq, [3], keep_dims=true)\nadd = Add(var, 0.01)\ndev = Sqrt(add)\n"
+          "div = Divide(wide, dev)\nout = Convert(div, destination_type=f32)\n",
+     "MVN"},
+    {"mvn-fusion", "batch-statistics",
+     "mean = ReduceMean(x, [0, 2, 3], keep_dims=true)\nsq = SquaredDifference(x, mean)\n"
+     "sum = ReduceSum(sq, [0, 2, 3])\nvar = Divide(sum, 72)\nflat = Squeeze(mean, [0, 2, 3])\n"
+     "gamma = Const(random=1) : f32[4]\nbeta = Const(random=2) : f32[4]\n"
+     "out = BatchNormInference(x, gamma, beta, flat, var, epsilon=0.01)\n",
+     "MVN Multiply Add"},
     {"gelu-fusion", "erf",
      "div = Divide(x, 1.4142135)\nerf = Erf(div)\nadd = Add(erf, 1)\nmul = Multiply(x, add)\n"
      "out = Multiply(mul, 0.5)\n",
@@ -55,6 +68,9 @@ const Site fusion_sites[] = {
     {"softmax-fusion", "with-max",
      "max = ReduceMax(x, [2], keep_dims=true)\nsub = Subtract(x, max)\nexp = Exp(sub)\n"
      "sum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n",
+     "SoftMax"},
+    {"softmax-fusion", "shifted",
+     "max = ReduceMax(x, [2], keep_dims=true)\nsub = Subtract(x, max)\nout = SoftMax(sub, axis=2)\n",
      "SoftMax"},
     {"softmax-fusion", "plain",
      "exp = Exp(x)\nsum = ReduceSum(exp, [2], keep_dims=true)\nout = Divide(exp, sum)\n",
