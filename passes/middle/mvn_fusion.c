@@ -15,7 +15,10 @@ static const char rules[] =
     "let spread(x) = variance:ReduceMean(Power(centred, 2) | SquaredDifference(x, mean), Const)\n"
     "\n"
     "rule eps-inside\n"
-    "  match   Divide(centre(x), Sqrt(Add(spread(x), eps:Scalar)))\n" WHERE
+    "  match   Divide(centre(x), Sqrt(Add(spread(x), eps:Scalar)))\n"
+    "        | narrow:Convert(Divide(centred:Convert(Subtract(x, average(x))),\n"
+    "                                Sqrt(Add(spread(x), eps:Scalar))))\n" CHECKS
+    ", only_widens(x, centred, narrow)\n"
     "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
     "              eps_mode=\"inside_sqrt\")\n"
     "\n"
@@ -23,14 +26,6 @@ static const char rules[] =
     "  match   Divide(centre(x), Add(Sqrt(spread(x)), eps:Scalar))\n" WHERE
     "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
     "              eps_mode=\"outside_sqrt\")\n"
-    "\n"
-    "rule widened\n"
-    "  match   narrow:Convert(Divide(centred:Convert(Subtract(x, average(x))),\n"
-    "                                Sqrt(Add(spread(x), eps:Scalar))))\n" CHECKS ",\n"
-    "          same_type(x, narrow), is_wider(centred, x)\n"
-    "  quiet   op\n"
-    "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
-    "              eps_mode=\"inside_sqrt\")\n"
     "\n"
     "let deviations(x) = SquaredDifference(x, mean) | Power(Subtract(x, mean), 2)\n"
     "let inverse(x) = Power(Add(variance:ReduceMean(deviations(x), Const), eps:Scalar), -0.5)\n"
@@ -52,15 +47,14 @@ static const char rules[] =
     "  rewrite by_channel(MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
     "                         eps_mode=\"inside_sqrt\"), gamma, beta)\n";
 
-static bool same_type(Guard *guard) {
-    const Tensor *x = guard_tensor(guard, 0), *result = guard_tensor(guard, 1);
-    return x->type == result->type ||
-           guard_refuse(guard, result->producer, element_name(result->type), element_name(x->type),
-                        "convert back to the input's type");
-}
-
-static bool is_wider(Guard *guard) {
-    const Tensor *wide = guard_tensor(guard, 0), *x = guard_tensor(guard, 1);
+static bool only_widens(Guard *guard) {
+    const Tensor *x = guard_tensor(guard, 0), *wide = guard_tensor(guard, 1);
+    const Tensor *narrow = guard_tensor(guard, 2);
+    if (!narrow)
+        return true;
+    if (narrow->type != x->type)
+        return guard_refuse(guard, narrow->producer, element_name(narrow->type),
+                            element_name(x->type), "convert back to the input's type");
     return (element_is_real(x->type) && element_is_real(wide->type) &&
             element_info(wide->type)->bits > element_info(x->type)->bits) ||
            guard_refuse(guard, wide->producer, element_name(wide->type),
@@ -122,12 +116,12 @@ const Pass mvn_fusion_pass = {
     .orderings = ORDERINGS(AFTER_CLEANING_UP, {.after = "common-subexpressions",
                                                .reason = "models often compute x - mean twice"}),
     .rules = rules,
-    .functions = FUNCTIONS(
-        {"same_type", "first second", "the two have the same element type", same_type},
-        {"is_wider", "wide narrow", "the first has a wider floating-point type", is_wider},
-        {"spans_channel", "mean count:number",
-         "it reduces all axes but axis 1, and they hold `count` elements", spans_channel},
-        {"by_channel", "tensor gamma beta", "the tensor scaled and shifted along axis 1",
-         .build = by_channel}),
+    .functions =
+        FUNCTIONS({"only_widens", "x wide narrow?",
+                   "the casts, if any, go to a wider floating-point type and back", only_widens},
+                  {"spans_channel", "mean count:number",
+                   "it reduces all axes but axis 1, and they hold `count` elements", spans_channel},
+                  {"by_channel", "tensor gamma beta", "the tensor scaled and shifted along axis 1",
+                   .build = by_channel}),
     .is_fusion = true,
 };

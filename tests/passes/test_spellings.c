@@ -153,6 +153,18 @@ static void layer_norms_of_keras_and_of_torch_var(void **state) {
     check_ops(ROWS "y = Result(Unsqueeze(ReduceMean(x, [1]), [2]))\n", "ReduceMean Unsqueeze");
 }
 
+#define WIDENED(last)                                                                              \
+    "x = Parameter() : f16[batch,8]\n"                                                             \
+    "c = Convert(Subtract(x, ReduceMean(x, [1], keep_dims=true)), destination_type=f64)\n"         \
+    "n = Divide(c, Sqrt(Add(ReduceMean(Power(c, 2), [1], keep_dims=true), 0.001)))\n"              \
+    "y = Result(Convert(n, destination_type=" last "))\n"
+
+static void the_variance_may_be_taken_in_a_wider_type(void **state) {
+    (void)state;
+    check_ops(WIDENED("f16"), "MVN");
+    check_counts(WIDENED("f32"), "ReduceMean", 2, "MVN");
+}
+
 static void mish_with_a_threshold(void **state) {
     (void)state;
     check_ops(ROWS "y = Result(Multiply(x, Tanh(Select(Greater(x, 20), x, SoftPlus(x)))))\n",
@@ -177,6 +189,7 @@ int main(void) {
         cmocka_unit_test(the_values_may_come_first),
         cmocka_unit_test(einsums_that_are_products_become_matmuls),
         cmocka_unit_test(layer_norms_of_keras_and_of_torch_var),
+        cmocka_unit_test(the_variance_may_be_taken_in_a_wider_type),
         cmocka_unit_test(mish_with_a_threshold),
         cmocka_unit_test(broadcast_zeros_are_not_added),
     };

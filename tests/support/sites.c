@@ -32,11 +32,6 @@ const Site fusion_sites[] = {
           "add = Add(var, 0.01)\nr = Power(add, -0.5)\na = Multiply(x, r)\nb = Multiply(mean, r)\n"
           "out = Subtract(a, b)\n",
      "MVN"},
-    {"mvn-fusion", "widened",
-     MEAN "c = Subtract(x, mean)\nwide = Convert(c, destination_type=f64)\nsq = Power(wide, 2)\n"
-          "var = ReduceMean(sq, [3], keep_dims=true)\nadd = Add(var, 0.01)\ndev = Sqrt(add)\n"
-          "div = Divide(wide, dev)\nout = Convert(div, destination_type=f32)\n",
-     "MVN"},
     {"mvn-fusion", "batch-statistics",
      "mean = ReduceMean(x, [0, 2, 3], keep_dims=true)\nsq = SquaredDifference(x, mean)\n"
      "sum = ReduceSum(sq, [0, 2, 3])\nvar = Divide(sum, 72)\nflat = Squeeze(mean, [0, 2, 3])\n"
