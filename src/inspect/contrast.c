@@ -1,5 +1,7 @@
 #include "src/inspect/contrast.h"
 
+#include <math.h>
+
 #include "src/inspect/store.h"
 
 typedef struct Shared {
@@ -153,6 +155,9 @@ bool contrast_sessions(Session *first, Session *second, const VerifyOptions *opt
     *contrast = (Contrast){0};
     Shared shared = {contrast, options->tolerance};
     size_t first_step = seek_lowered(first), second_step = seek_lowered(second);
+    if (shared.tolerance == 0)
+        shared.tolerance =
+            fmax(graph_tolerance(first->model->graph), graph_tolerance(second->model->graph));
     list_names(&shared, second->model->graph);
     bool succeeded =
         run_model(first->model, options->inputs, &(Evaluator){progress, keep_shared, &shared},

@@ -4,6 +4,20 @@
 
 #include "src/inspect/probes.h"
 
+double graph_tolerance(const Graph *graph) {
+    double tolerance = OUTPUT_TOLERANCE;
+    NodeList nodes = {0};
+    graph_list_nodes(graph, &nodes);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *node = nodes.items[i];
+        if (node->input_count && node->output_count &&
+            !node_has_trait(node, OP_MOVES_DATA | OP_KEEPS_BYTES))
+            tolerance = fmax(tolerance, type_tolerance(node->outputs[0]->type));
+    }
+    LIST_FREE(&nodes);
+    return tolerance;
+}
+
 Verdict judge_output(const Array *expected, const Array *found, double relative, const Array *noise,
                      Arena *arena) {
     Tolerance tolerance = {relative > 0 ? relative

@@ -30,6 +30,8 @@ typedef struct OutputVerdict {
 
 typedef LIST(OutputVerdict) OutputVerdicts;
 
+/* What suits the narrowest type that the graph computes in, whatever type its outputs have. */
+double graph_tolerance(const Graph *graph);
 /* `relative` is the error allowed, or 0 for what suits the type. `noise` may be NULL. The
  * verdict's words go into `arena`. */
 Verdict judge_output(const Array *expected, const Array *found, double relative, const Array *noise,

@@ -188,6 +188,7 @@ static bool check_outputs(Model *model, const VerifyOptions *options, const Data
     Arena *arena = &verification->arena;
     Data last = {0};
     history_seek(model, verification->last_step);
+    double tolerance = options->tolerance > 0 ? options->tolerance : graph_tolerance(model->graph);
     if (!run_again(model, &verification->run.inputs, &(Evaluator){progress}, &last, error)) {
         const char *reason = arena_format(arena, "not computed: %s", error->message);
         LIST_PUSH(
@@ -196,12 +197,12 @@ static bool check_outputs(Model *model, const VerifyOptions *options, const Data
         return !run_was_cancelled(error);
     }
     bool succeeded = true;
-    judge_outputs(expected, &last, options->tolerance, NULL, arena, &verification->expectations);
-    judge_outputs(first, &last, options->tolerance, NULL, arena, &verification->outputs);
+    judge_outputs(expected, &last, tolerance, NULL, arena, &verification->expectations);
+    judge_outputs(first, &last, tolerance, NULL, arena, &verification->outputs);
     if (!outputs_agree(&verification->outputs) && !verification->first_failure) {
         Array *noise = memory_allocate(first->count, sizeof *noise);
         succeeded = measure_output_noise(model, progress, verification, noise, error);
-        judge_outputs(first, &last, options->tolerance, noise, arena, &verification->outputs);
+        judge_outputs(first, &last, tolerance, noise, arena, &verification->outputs);
         for (size_t i = 0; i < first->count; i++)
             array_free(&noise[i]);
         free(noise);

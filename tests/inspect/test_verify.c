@@ -210,6 +210,18 @@ static void test_two_models_differ_first_at_a_named_tensor(void **state) {
     session_free(b);
 }
 
+static void test_outputs_get_the_tolerance_of_the_narrowest_type(void **state) {
+    (void)state;
+    Session *narrow = support_read(
+        "x = Parameter() : f16[4]\ny = Result(Convert(Exp(x), destination_type=f32))\n");
+    Session *stored =
+        support_read("w = Const(1) : f16[4]\ny = Result(Exp(Convert(w, destination_type=f32)))\n");
+    assert_true(graph_tolerance(narrow->model->graph) == 0x1p-8);
+    assert_true(graph_tolerance(stored->model->graph) == 1e-4);
+    session_free(narrow);
+    session_free(stored);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_planted_faults_are_named),
@@ -217,6 +229,7 @@ int main(void) {
         cmocka_unit_test(test_sound_rewrites_raise_no_alarm),
         cmocka_unit_test(test_a_fault_in_a_body_is_named),
         cmocka_unit_test(test_statistics),
+        cmocka_unit_test(test_outputs_get_the_tolerance_of_the_narrowest_type),
         cmocka_unit_test(test_cancelling_at_any_moment),
         cmocka_unit_test(test_two_models_differ_first_at_a_named_tensor),
     };
