@@ -62,26 +62,26 @@ typedef struct Body {
  * ends. A Parameter's type and shape are its tensor's, and so is a Const's value. A model input
  * goes by its tensor's name, and a model output by the name of its Result node. */
 struct Node {
+    /* What a walk over the graph reads comes first, to share a cache line. */
     const Op *op;
-    Node *previous, *next; /* in topological order */
-    Graph *graph;
-    uint64_t order; /* grows along that order */
+    Node *next; /* in topological order, like `previous` and `order` */
     Input *inputs;
-    Tensor **outputs;
-    int input_count, output_count;
+    int input_count, output_count, body_count, control_count;
     uint32_t id; /* never reused; below model->node_count */
     bool alive;
+    Graph *graph;
+    Tensor **outputs;
+    uint64_t order;
+    Node *previous;
 
     const char *name; /* unique among a file's nodes; rewrites may repeat one */
     const Attribute *attributes;
-    int attribute_count;
-    int version; /* of an opaque node: its ONNX opset, or the number in an IR layer's opset */
     const Attribute *remarks; /* what its file says of it besides its meaning; for writers only */
-    int remark_count;
+    int attribute_count, remark_count;
     const Body *bodies;
     Node **controls; /* TensorFlow's control inputs. They may name nodes that are gone. */
-    int body_count, control_count;
 
+    int version; /* of an opaque node: its ONNX opset, or the number in an IR layer's opset */
     uint32_t made_by, removed_by; /* steps; 0 for a node of the file, and for one that lasts */
     const Node *origin;           /* the node of the file that it mainly stands for */
     const char *refusal;          /* why this opaque node could not be lowered, or NULL */

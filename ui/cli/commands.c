@@ -6,11 +6,8 @@
 #include "passes/pipeline.h"
 #include "ui/cli/meter.h"
 
-extern const Command ui_command __attribute__((weak)), convert_command, info_command,
-    show_command __attribute__((weak)), passes_command __attribute__((weak)),
-    trace_command __attribute__((weak)), why_command __attribute__((weak)),
-    run_command __attribute__((weak)), verify_command __attribute__((weak)),
-    diff_command __attribute__((weak)), learn_command __attribute__((weak));
+extern const Command ui_command, convert_command, info_command, show_command, passes_command,
+    trace_command, why_command, run_command, verify_command, diff_command, learn_command;
 
 const Command *const commands[] = {
     &ui_command,  &convert_command, &info_command,   &show_command, &passes_command, &trace_command,
@@ -152,10 +149,8 @@ static int print_help(const Command *command) {
 /* `graphstep covnert model.onnx` would otherwise be the UI with one operand too many. */
 static const char *mistyped_command(const char *word) {
     Nearest nearest = {word};
-    for (const Command *const *command = commands + 1; command < commands + COUNT_OF(commands) - 1;
-         command++)
-        if (*command)
-            nearest_consider(&nearest, (*command)->name);
+    for (const Command *const *command = commands + 1; *command; command++)
+        nearest_consider(&nearest, (*command)->name);
     return path_exists(word) ? NULL : nearest.best;
 }
 
@@ -179,9 +174,8 @@ static int dispatch(const Command *command, const Arguments *arguments) {
 }
 
 static const Command *find_command(const char *name) {
-    for (const Command *const *command = commands + 1; command < commands + COUNT_OF(commands) - 1;
-         command++)
-        if (*command && string_equal((*command)->name, name))
+    for (const Command *const *command = commands + 1; *command; command++)
+        if (string_equal((*command)->name, name))
             return *command;
     return NULL;
 }
@@ -192,8 +186,6 @@ int commands_run(int count, char **words) {
         return count < 2 ? EXIT_BAD_USAGE : EXIT_DONE;
     }
     const Command *named = find_command(words[1]), *command = named ? named : commands[0];
-    if (!command)
-        return command_misuse("there is no command '%s'", words[1]);
     int skipped = named != NULL;
     Arena arena = {0};
     Meter meter;
