@@ -280,15 +280,10 @@ static bool pass_out_of_loop(Inference *inference, const Body *body, Dim trips) 
     return passed;
 }
 
-static bool is_true(const Tensor *tensor) {
-    int64_t value;
-    return tensor_integer(tensor, &value) && value;
-}
-
 static Dim count_trips(const Inference *inference, const Body *body) {
     Dim limit;
-    if (!is_true(inference->inputs[LOOP_CONDITION_PORT]) ||
-        (body->condition && !is_true(node_input(body->condition, 0))) ||
+    if (!tensor_is_true(inference->inputs[LOOP_CONDITION_PORT]) ||
+        (body->condition && !tensor_is_true(node_input(body->condition, 0))) ||
         tensor_dims(inference->inputs[LOOP_TRIP_COUNT_PORT], &limit, 1) != 1)
         return DIM_UNKNOWN;
     return dim_never_negative(inference->symbols, limit) ? limit : DIM_UNKNOWN;

@@ -1,7 +1,5 @@
 #include "src/ops/evaluator.h"
 
-#include <malloc.h>
-
 #include "src/base/map.h"
 #include "src/ops/plan.h"
 
@@ -204,17 +202,9 @@ static bool take_results(const Plan *plan, Array *out, Error *error) {
     return complete;
 }
 
-/* By default malloc hands each freed tensor back to the system, and the next is faulted in anew,
- * which takes a fifth of a run. */
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-}
-
 bool evaluator_run(const Evaluator *evaluator, const Graph *graph, const Array *inputs,
                    Array *results, Error *error) {
     Execution execution = {.evaluator = evaluator, .total = graph->node_count};
-    keep_freed_memory();
     Plan *plan = plan_create(graph, false);
     bind_parameters(plan, inputs);
     bool succeeded = plan_run(plan, &execution, error) && take_results(plan, results, error);

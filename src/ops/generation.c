@@ -25,7 +25,7 @@ static Dim count_integer_steps(const Inference *inference) {
     for (int port = 0; port < 3; port++)
         if (tensor_dims(inference->inputs[port], &bounds[port], 1) != 1)
             return DIM_UNKNOWN;
-    if (!dim_is_number(bounds[2]))
+    if (!dim_is_number(bounds[2]) || bounds[2] == 0)
         return DIM_UNKNOWN;
     bool rises = bounds[2] > 0;
     return dim_count_steps(symbols, dim_subtract(symbols, bounds[rises], bounds[!rises]),
@@ -42,8 +42,8 @@ static bool range_infer(Inference *inference) {
             !infer_check_domain(inference, port, DOMAIN_NUMBERS))
             return false;
     bool is_real = element_is_real(type);
-    if (tensor_real(inference->inputs[2], &step) && (is_real ? step : trunc(step)) == 0)
-        return error_set(inference->error, "the step is 0");
+    if (tensor_real(inference->inputs[2], &step) && !(fabs(is_real ? step : trunc(step)) > 0))
+        return error_set(inference->error, "the step is %s", isnan(step) ? "not a number" : "0");
     return infer_output(
         inference, type,
         &SHAPE(is_real ? count_real_steps(inference) : count_integer_steps(inference)));

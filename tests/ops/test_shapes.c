@@ -88,6 +88,7 @@ static void test_bad_inputs_are_refused(void **state) {
         {"GatherND(m, [2, 0])", "index 2 is outside"},
         {"ScatterUpdate(m, [0], m, 0)", "the indices call for"},
         {"Range(0, 1, 0)", "step is 0"},
+        {"Range(0.0, 1.0, nan)", "step is not a number"},
         {"SpaceToBatch(m, [1, 2], [0, 0], [0, 0])", "no multiple of 2"},
         {"TopK(m, -1)", "negative"},
         {"Broadcast(0.0, [1000000, 1000000])", "too large for memory"},
