@@ -21,7 +21,7 @@ typedef struct Rebuild {
     Tensor *queries, *mask; /* the mask is NULL until a step gives one */
     Tensor *blanked;        /* the rows of the result that are zero, or NULL */
     double scale;
-    bool is_transposed;
+    bool is_grid, is_transposed;
 } Rebuild;
 
 static void give_up(Rebuild *rebuild) {
@@ -169,8 +169,7 @@ static void take_fill(Rebuild *rebuild, AttentionStep step) {
     Edit *edit = rebuild->edit;
     double fill = other_number(step);
     bool is_huge = fill <= HUGE_FILL;
-    bool is_large = fill <= fmax(LARGE_FILL, element_info(other_operand(step)->type)->lowest) &&
-                    step.node == find_last_change(rebuild->path).node;
+    bool is_large = fill <= fmax(LARGE_FILL, element_info(other_operand(step)->type)->lowest) && step.node == find_last_change(rebuild->path).node && !rebuild->is_grid;
     if ((!is_huge && !is_large) ||
         !attention_operand_fits(&rebuild->grouping, &other_operand(step)->shape))
         give_up(rebuild);
@@ -205,15 +204,50 @@ static void take_zeroing(Rebuild *rebuild, AttentionStep step) {
                   rebuild->mask);
 }
 
-static void take_reshape(Rebuild *rebuild, AttentionStep step) {
-    const Shape *old = &rebuild->grouping, *new = &step.node->outputs[0]->shape;
-    bool keeps_matrices = new->rank >= 3 && !rebuild->is_transposed;
-    for (int back = 1; back <= 2 && keeps_matrices; back++)
-        keeps_matrices = dim_same(old->dims[old->rank - back], new->dims[new->rank - back]);
-    if (keeps_matrices && (new->rank < rebuild->finest.rank || same_batch(new, &rebuild->finest)))
+static bool same_matrices(const Shape *a, const Shape *b) {
+    return a->rank >= 3 && b->rank >= 3 && dim_same(a->dims[a->rank - 1], b->dims[b->rank - 1]) &&
+           dim_same(a->dims[a->rank - 2], b->dims[b->rank - 2]);
+}
+
+static Tensor *build_shape_of_scores(Edit *edit, const Node *scores, ElementType type) {
+    return BUILD(edit,
+                 "Concat(Slice(ShapeOf($0, output_type=$2), [0], [-1], [1]), "
+                 "Gather(ShapeOf($1, output_type=$2), i64([$3]), 0), axis=0)",
+                 node_input(scores, 0), node_input(scores, 1), type,
+                 node_flag(scores, "transpose_b") ? -2 : -1);
+}
+
+/* Where queries or keys are laid out as a grid, the mask alone takes that form, at full size. */
+static void reshape_mask(Rebuild *rebuild, AttentionStep step) {
+    Edit *edit = rebuild->edit;
+    const Node *scores = rebuild->path->scores;
+    const Shape *own = &scores->outputs[0]->shape, *new = &step.node->outputs[0]->shape;
+    Tensor *mask = rebuild->mask ? rebuild->mask : BUILD(edit, "like($0, 0)", rebuild->queries);
+    if (!rebuild->is_grid) {
+        if (rebuild->finest.rank != own->rank || !same_batch(&node_input(scores, 0)->shape, own))
+            give_up(rebuild);
+        mask = BUILD(edit, "Broadcast($0, $1)", mask, build_shape_of_scores(edit, scores, TYPE_I64));
+    }
+    rebuild->mask = BUILD(edit, "Reshape($0, $1, special_zero=$2)", mask, node_input(step.node, 1),
+                          node_flag(step.node, "special_zero"));
+    rebuild->grouping = rebuild->finest = *new;
+    rebuild->is_grid = !shape_same(new, own);
+}
+
+static void take_regrouping(Rebuild *rebuild, AttentionStep step) {
+    const Shape *new = &step.node->outputs[0]->shape;
+    if (same_matrices(&rebuild->grouping, new) && !rebuild->is_transposed &&
+        (new->rank < rebuild->finest.rank || same_batch(new, &rebuild->finest)))
         rebuild->grouping = *new;
     else
         give_up(rebuild);
+}
+
+static void take_reshape(Rebuild *rebuild, AttentionStep step) {
+    if (rebuild->is_grid || !same_matrices(&rebuild->grouping, &step.node->outputs[0]->shape))
+        reshape_mask(rebuild, step);
+    else
+        take_regrouping(rebuild, step);
 }
 
 static void take_convert(Rebuild *rebuild, AttentionStep step) {
@@ -243,7 +277,7 @@ static const StepKind step_kinds[] = {
     {"Add Subtract", take_term},
     {"Maximum", take_floor},
     {"Select", take_fill, take_zeroing},
-    {"Reshape", take_reshape, take_reshape},
+    {"Reshape", take_reshape, take_regrouping},
     {"Convert", take_convert, take_convert},
     {"Transpose", NULL, take_transpose},
 };
@@ -270,10 +304,12 @@ static bool is_plain(const AttentionPath *path) {
 }
 
 static void note_finer(const AttentionStep *steps, int count, Shape *finest) {
-    for (int i = 0; i < count; i++)
-        if (node_is(steps[i].node, "Reshape") &&
-            steps[i].node->outputs[0]->shape.rank > finest->rank)
-            *finest = steps[i].node->outputs[0]->shape;
+    for (int i = 0; i < count; i++) {
+        const Shape *shape = &steps[i].node->outputs[0]->shape;
+        if (node_is(steps[i].node, "Reshape") && shape->rank > finest->rank &&
+            same_matrices(shape, finest))
+            *finest = *shape;
+    }
 }
 
 static Tensor *build_probabilities(Rebuild *rebuild, Tensor *keys) {
@@ -316,6 +352,8 @@ static void rebuild_path(PassRun *run, const AttentionPath *path) {
     Tensor *keys = adopt(&rebuild, node_input(path->scores, 1));
     for (int i = 0; i < path->before_count; i++)
         kind_of(path->before[i])->before(&rebuild, path->before[i]);
+    if (rebuild.is_grid)
+        give_up(&rebuild);
     for (int i = 0; i < path->after_count; i++)
         kind_of(path->after[i])->after(&rebuild, path->after[i]);
     edit_replace(&edit, path->context.node, build_context(&rebuild, keys));
@@ -324,9 +362,8 @@ static void rebuild_path(PassRun *run, const AttentionPath *path) {
 
 /* A mask that is expanded to the scores' shape would keep the scores alive. */
 static void move_shape_readers(PassRun *run, const Node *scores, const Tensor *tensor) {
-    Tensor *queries = node_input(scores, 0), *keys = node_input(scores, 1);
     if (!shape_same(&tensor->shape, &scores->outputs[0]->shape) ||
-        !same_batch(&queries->shape, &tensor->shape))
+        !same_batch(&node_input(scores, 0)->shape, &tensor->shape))
         return;
     for (Input *reader = tensor->first_reader, *next; reader; reader = next) {
         next = reader->next;
@@ -334,12 +371,7 @@ static void move_shape_readers(PassRun *run, const Node *scores, const Tensor *t
         if (!node_is(shape, "ShapeOf"))
             continue;
         Edit edit = pass_edit(run, "shape-of-scores", shape);
-        edit_replace(&edit, shape,
-                     BUILD(&edit,
-                           "Concat(Slice(ShapeOf($0, output_type=$2), [0], [-1], [1]), "
-                           "Gather(ShapeOf($1, output_type=$2), i64([$3]), 0), axis=0)",
-                           queries, keys, shape->outputs[0]->type,
-                           node_flag(scores, "transpose_b") ? -2 : -1));
+        edit_replace(&edit, shape, build_shape_of_scores(&edit, scores, shape->outputs[0]->type));
         pass_commit(run, &edit);
     }
 }

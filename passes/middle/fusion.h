@@ -13,3 +13,9 @@
     {.before = "linear-merge", .reason = "that pass would merge one of its constants away"},       \
     {.before = "conv-scale-fusion", .reason = "that pass would move one of its factors away"}
 // clang-format on
+
+/* False for NULL, and for a value that is not known and at hand. */
+static inline bool tensor_is_filled_with(const Tensor *tensor, double wanted) {
+    double value;
+    return tensor && constant_is_uniform(tensor->constant, &value) && value == wanted;
+}

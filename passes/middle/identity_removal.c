@@ -1,11 +1,6 @@
 /* f(x) = x, for a node that is idle on these inputs. Equal shapes are part of the condition: a
  * neutral constant can still enlarge the result by broadcasting. */
-#include "src/rewrite/pass.h"
-
-static bool is_filled_with(const Tensor *tensor, double wanted) {
-    double value;
-    return tensor && constant_is_uniform(tensor->constant, &value) && value == wanted;
-}
+#include "passes/middle/fusion.h"
 
 static Tensor *first_input(const Node *node) {
     return node_input(node, 0);
@@ -17,10 +12,10 @@ static Tensor *sole_input(const Node *node) {
 
 static Tensor *beside_neutral(const Node *node) {
     double neutral = !node_is(node, "Add") && !node_is(node, "Subtract");
-    if (is_filled_with(node_input(node, 1), neutral))
+    if (tensor_is_filled_with(node_input(node, 1), neutral))
         return node_input(node, 0);
     bool is_first =
-        node_has_trait(node, OP_COMMUTATIVE) && is_filled_with(first_input(node), neutral);
+        node_has_trait(node, OP_COMMUTATIVE) && tensor_is_filled_with(first_input(node), neutral);
     return is_first ? node_input(node, 1) : NULL;
 }
 
@@ -34,13 +29,13 @@ static Tensor *untransposed(const Node *node) {
 }
 
 static Tensor *unpadded(const Node *node) {
-    bool is_idle = is_filled_with(node_input(node, 1), 0) && is_filled_with(node_input(node, 2), 0);
+    bool is_idle = tensor_is_filled_with(node_input(node, 1), 0) && tensor_is_filled_with(node_input(node, 2), 0);
     return is_idle ? first_input(node) : NULL;
 }
 
 /* Its ends must be constant: two sizes that a file names alike are not always alike. */
 static Tensor *unsliced(const Node *node) {
-    bool is_idle = is_filled_with(node_input(node, 3), 1) && node_input(node, 1)->constant &&
+    bool is_idle = tensor_is_filled_with(node_input(node, 3), 1) && node_input(node, 1)->constant &&
                    node_input(node, 2)->constant;
     return is_idle ? first_input(node) : NULL;
 }

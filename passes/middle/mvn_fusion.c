@@ -27,6 +27,14 @@ static const char rules[] =
     "  rewrite MVN(x, as_vector(axes), normalize_variance=true, eps=eps,\n"
     "              eps_mode=\"outside_sqrt\")\n"
     "\n"
+    "rule unbiased\n"
+    "  match   Divide(centre(x), Add(Sqrt(Multiply(spread(x), bessel:Scalar)), eps:Scalar))\n" CHECKS
+    ", in_range(bessel, 1, 2)\n"
+    "  quiet   op, not-constant\n"
+    "  rewrite Multiply(MVN(x, as_vector(axes), normalize_variance=true,\n"
+    "                       eps=Divide(f64(eps), Sqrt(f64(bessel))), eps_mode=\"outside_sqrt\"),\n"
+    "                   like(x, Power(f64(bessel), -0.5)))\n"
+    "\n"
     "let deviations(x) = SquaredDifference(x, mean) | Power(Subtract(x, mean), 2)\n"
     "let inverse(x) = Power(Add(variance:ReduceMean(deviations(x), Const), eps:Scalar), -0.5)\n"
     "let gained(x) = Multiply(x, k:(inverse(x) | Multiply(inverse(x), gamma)))\n"
@@ -76,8 +84,7 @@ static bool spans_channel(Guard *guard) {
 static bool is_all(const Tensor *tensor, double wanted) {
     const Node *producer = tensor->producer;
     const Tensor *source = node_is(producer, "Broadcast") ? node_input(producer, 0) : tensor;
-    double value;
-    return constant_is_uniform(source->constant, &value) && value == wanted;
+    return tensor_is_filled_with(source, wanted);
 }
 
 static Value by_channel(Edit *edit, const Value *arguments) {

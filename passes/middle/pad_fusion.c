@@ -8,7 +8,7 @@ static const char rules[] =
     "\n"
     "rule zeros\n"
     "  match   conv:(Convolution(padded(), _) | GroupConvolution(padded(), _))\n"
-    "  where   pads_space_only(pad), has_explicit_pads(conv)\n"
+    "  where   pads_space_only(pad), adds_something(pad), has_explicit_pads(conv)\n"
     "  rewrite with_padding(conv, pad)\n";
 
 static bool pads_space_only(Guard *guard) {
@@ -25,6 +25,15 @@ static bool pads_space_only(Guard *guard) {
                     "pad the spatial axes with a node of their own");
     }
     return true;
+}
+
+/* A Pad of nothing is identity-removal's, and no miss of this pass. */
+static bool adds_something(Guard *guard) {
+    Node *pad = guard_node(guard, 0);
+    guard->is_faint = true;
+    return !tensor_is_filled_with(node_input(pad, 1), 0) ||
+           !tensor_is_filled_with(node_input(pad, 2), 0) ||
+           guard_refuse(guard, pad, "no padding", "some", NULL);
 }
 
 static bool has_explicit_pads(Guard *guard) {
@@ -79,6 +88,7 @@ const Pass pad_fusion_pass = {
     .rules = rules,
     .functions = FUNCTIONS(
         {"pads_space_only", "pad", "it adds to spatial axes only, and crops none", pads_space_only},
+        {"adds_something", "pad", "not all of its amounts are 0", adds_something},
         {"has_explicit_pads", "conv", "its auto_pad is not SAME", has_explicit_pads},
         {"with_padding", "conv pad", "the convolution on the Pad's input, padding as both did",
          .build = with_padding}),

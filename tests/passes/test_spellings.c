@@ -1,4 +1,5 @@
 /* The ways in which exporters write what the fusions look for, each through the whole pipeline. */
+#include "src/inspect/why.h"
 #include "tests/support/misses.h"
 #include "tests/support/values.h"
 
@@ -93,6 +94,17 @@ static void joined_heads_are_split_again(void **state) {
         JOINED "p = Reshape(SoftMax(Reshape(s, [-1, 1, 9]), axis=2), [-1, 3, 3])\n" SPLIT_CONTEXT);
 }
 
+#define GRID                                                                                       \
+    "q = Parameter() : f32[n,4,2]\nk = Parameter() : f32[n,2,4]\nv = Parameter() : f32[n,4,2]\n"   \
+    "rows = Parameter() : f32[n,2,2,2,1]\ngrid = Reshape(MatMul(q, k), [-1, 2, 2, 2, 2])\n"
+
+static void a_bias_may_be_added_on_a_grid(void **state) {
+    (void)state;
+    check_attention(GRID SOFTMAX("Reshape(Add(grid, rows), [-1, 4, 4])") CONTEXT("p"));
+    check_left_alone(GRID SOFTMAX("Reshape(Multiply(grid, rows), [-1, 4, 4])") CONTEXT("p"));
+    check_left_alone(GRID SOFTMAX("Add(grid, rows)") CONTEXT("Reshape(p, [-1, 4, 4])"));
+}
+
 static void a_mask_may_take_its_shape_from_the_scores(void **state) {
     (void)state;
     check_attention(SCORES KEEP SOFTMAX("Select(Broadcast(keep, ShapeOf(s)), s, -3e38)")
@@ -176,6 +188,19 @@ static void broadcast_zeros_are_not_added(void **state) {
     check_ops(ROWS "y = Result(Add(Broadcast(f32(0), ShapeOf(x)), Exp(x)))\n", "Exp");
 }
 
+static void a_pad_of_nothing_is_no_miss(void **state) {
+    (void)state;
+    Session *session = support_run(
+        "x = Parameter() : f32[1,2,4]\nw = Const(random=1) : f32[3,2,1]\n"
+        "y = Result(Convolution(Pad(x, [0, 0, 0], [0, 0, 0], 0, pad_mode=\"constant\"), w))\n", NULL);
+    Error error;
+    WhyReport report;
+    assert_ok(why_explain(session, (WhyQuery){0}, NULL, &report, &error), &error);
+    assert_int_equal(report.entries.count, 0);
+    why_free(&report);
+    session_free(session);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fully_masked_rows_keep_their_result),
@@ -183,6 +208,7 @@ int main(void) {
         cmocka_unit_test(steps_come_in_any_order),
         cmocka_unit_test(a_factor_for_each_head_moves_to_the_queries),
         cmocka_unit_test(joined_heads_are_split_again),
+        cmocka_unit_test(a_bias_may_be_added_on_a_grid),
         cmocka_unit_test(a_mask_may_take_its_shape_from_the_scores),
         cmocka_unit_test(heads_may_share_keys_and_values),
         cmocka_unit_test(the_softmax_may_be_wider_than_the_values),
@@ -192,6 +218,7 @@ int main(void) {
         cmocka_unit_test(the_variance_may_be_taken_in_a_wider_type),
         cmocka_unit_test(mish_with_a_threshold),
         cmocka_unit_test(broadcast_zeros_are_not_added),
+        cmocka_unit_test(a_pad_of_nothing_is_no_miss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
