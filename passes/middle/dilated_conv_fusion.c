@@ -167,6 +167,9 @@ static Value dilate(Edit *edit, const Value *arguments) {
     return value_tensor(axis == NO_AXIS ? data : BUILD(edit, "Squeeze($0, [$1])", data, axis));
 }
 
+#define THE_THREE                                                                                  \
+    "to_batch:SpaceToBatch convolution:Convolution|GroupConvolution to_space:BatchToSpace"
+
 const Pass dilated_conv_fusion_pass = {
     .name = "dilated-conv-fusion",
     .phase = PHASE_MIDDLE,
@@ -208,13 +211,14 @@ const Pass dilated_conv_fusion_pass = {
         "          one_unit_axis(to_batch, conv, to_space)\n"
         "  rewrite dilate(to_batch, conv, to_space)\n",
     .functions = FUNCTIONS(
-        {"same_blocks", "to_batch to_space", "the two have the same block", same_blocks},
-        {"spatial_only", "node", "it neither blocks, pads nor crops the batch or the channels",
-         spatial_only},
-        {"plain_window", "convolution", "it has strides of 1 and no padding", plain_window},
-        {"one_unit_axis", "to_batch convolution to_space",
+        {"same_blocks", "to_batch:SpaceToBatch to_space:BatchToSpace",
+         "the two have the same block", same_blocks},
+        {"spatial_only", "node:SpaceToBatch|BatchToSpace",
+         "it neither blocks, pads nor crops the batch or the channels", spatial_only},
+        {"plain_window", "convolution:Convolution|GroupConvolution",
+         "it has strides of 1 and no padding", plain_window},
+        {"one_unit_axis", THE_THREE,
          "the convolution's input and output have one more spatial axis, of size 1", one_unit_axis},
-        {"dilate", "to_batch convolution to_space", "the dilated convolution that the three are",
-         .build = dilate}),
+        {"dilate", THE_THREE, "the dilated convolution that the three are", .build = dilate}),
     .is_fusion = true,
 };

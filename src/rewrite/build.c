@@ -125,8 +125,11 @@ static Value build_call(Edit *edit, const Expression *call, const Scope *scope) 
                           values);
     if (count == 1 && element_from_name(call->name))
         return build_typed(edit, values[0], element_from_name(call->name));
-    if (count == 2 && string_equal(call->name, "like") && values[0].kind == VALUE_TENSOR)
-        return build_typed(edit, values[1], values[0].tensor->type);
+    if (count == 2 && string_equal(call->name, "like"))
+        return values[0].kind == VALUE_TENSOR
+                   ? build_typed(edit, values[1], values[0].tensor->type)
+                   : fail_with(edit, "like takes a tensor first, and was given %s",
+                               value_kind_name(values[0].kind));
     if (edit->failed)
         return value_tensor(edit_placeholder(edit));
     if (scope->call && scope->call(scope->context, call->name, values, count, &result))

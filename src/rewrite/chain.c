@@ -443,13 +443,23 @@ bool chain_continue(Search *search, const Chain *chain, const Goal *next) {
     return pair_from(search, &rest, &(Pairing){term, next}, 0);
 }
 
+/* The name may stand on the chain itself, or on a choice around it. */
+static bool names_its_result(const Match *match) {
+    for (int i = 0; i < match->rule->variables.count; i++) {
+        Value value = match_value(match, i);
+        if (value.kind == VALUE_TENSOR && value.tensor->producer == match->root)
+            return true;
+    }
+    return false;
+}
+
 bool chain_start(Search *search, const Goal *goal) {
     const Node *node = goal->place.tensor->producer;
     if (!node_has_trait(node, OP_ELEMENTWISE))
         return false;
     /* A rewrite that names the whole result must not get a part of it. */
     Chain chain = {.pattern = goal->pattern,
-                   .is_outermost = !goal->place.reader && goal->pattern->variable == NO_VARIABLE,
+                   .is_outermost = !goal->place.reader && !names_its_result(search->match),
                    .operand_count = 1,
                    .operands = {{goal->place}}};
     chain.wanted = neutral(&chain);

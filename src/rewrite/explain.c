@@ -240,6 +240,10 @@ static void explain_attribute(Arena *arena, const Flaw *flaw, Defect *defect) {
 static Defect explain_guard(Arena *arena, const Match *match, const Flaw *flaw) {
     Guard guard = {.arena = arena};
     match_ask_guard(match, flaw->guard, &guard);
+    if (!guard.defect.expected) {
+        guard.defect.found = "another form";
+        guard.defect.expected = arena_format(arena, "%s to hold", flaw->guard->function->name);
+    }
     return guard.defect;
 }
 

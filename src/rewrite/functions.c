@@ -13,15 +13,35 @@ static bool fit_number(Value *argument) {
     return argument->kind == VALUE_REAL;
 }
 
+static bool is_among_ops(const char *op, const char *ops) {
+    for (size_t length;; ops += length + 1) {
+        length = strcspn(ops, "|? ");
+        if (length == strlen(op) && strncmp(ops, op, length) == 0)
+            return true;
+        if (ops[length] != '|')
+            return false;
+    }
+}
+
+/* `kind` is what follows the parameter's colon, or NULL. */
+static bool fit_argument(Value *argument, const char *kind) {
+    if (kind && string_starts_with(kind, "any"))
+        return true;
+    if (kind && string_starts_with(kind, "number"))
+        return fit_number(argument);
+    return argument->kind == VALUE_TENSOR &&
+           (!kind || is_among_ops(argument->tensor->producer->op->name, kind));
+}
+
 bool function_fit_arguments(const RuleFunction *function, Value *arguments, int count) {
     const char *word = function->parameters;
     for (int i = 0; i < count; i++) {
         const char *end = strchrnul(word, ' '), *kind = memchr(word, ':', (size_t)(end - word));
         if (end == word)
             return false;
-        bool fits = arguments[i].kind == VALUE_NONE ? end[-1] == '?'
-                    : !kind                         ? arguments[i].kind == VALUE_TENSOR
-                                                    : kind[1] == 'a' || fit_number(&arguments[i]);
+        bool fits = arguments[i].kind == VALUE_NONE
+                        ? end[-1] == '?'
+                        : fit_argument(&arguments[i], kind ? kind + 1 : NULL);
         if (!fits)
             return false;
         word = *end ? end + 1 : end;

@@ -22,8 +22,10 @@ typedef struct Guard {
 
 typedef struct RuleFunction {
     const char *name;
-    /* With spaces between. Each is a tensor, unless it ends in ":number", or in ":any". With a last
-     * "?" it may be a name that the matched choice left unbound, which arrives as VALUE_NONE. */
+    /* With spaces between. Each is a tensor, unless it ends in ":number", or in ":any". A user's
+     * rule may pass any tensor, so one whose producer must have certain ports lists the ops that
+     * will do: "select:Select", "pool:MaxPool|AvgPool". With a last "?" it may be a name that the
+     * matched choice left unbound, which arrives as VALUE_NONE. */
     const char *parameters;
     const char *summary;
     bool (*guard)(Guard *guard);

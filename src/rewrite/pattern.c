@@ -313,6 +313,13 @@ static bool ends_in_an_op(const Pattern *pattern) {
     return pattern->op || pattern->kind == PATTERN_CHOICE;
 }
 
+static bool ends_in_first_output(const Pattern *pattern) {
+    for (int i = 0; i < pattern->choice_count; i++)
+        if (!ends_in_first_output(pattern->choices[i]))
+            return false;
+    return pattern->port == 0;
+}
+
 const Pattern *pattern_compile(Parser *parser, const Expression *expression, const Macro *macros,
                                OpFamilies families, Variables *variables) {
     Compiler compiler = {parser, families, variables};
@@ -320,6 +327,9 @@ const Pattern *pattern_compile(Parser *parser, const Expression *expression, con
     if (pattern && !ends_in_an_op(pattern))
         return fail_at(&compiler, expression,
                        "a pattern must be an op with its inputs, as ReLU(x)");
+    if (pattern && !ends_in_first_output(pattern))
+        return fail_at(&compiler, expression,
+                       "a pattern must end in a node's first output; match that output's reader");
     return pattern;
 }
 

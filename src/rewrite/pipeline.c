@@ -76,12 +76,11 @@ static int last_of_phase(const Pipeline *pipeline, Phase phase) {
 }
 
 /* The stage of that name, made anew at the end of the middle phase if there is none. */
-static int claim_stage(Pipeline *pipeline, const char *name, const char *file) {
+static int claim_stage(Pipeline *pipeline, const char *name) {
     int index = find_stage(pipeline, name);
     if (index >= 0)
         return index;
-    Pass pass = {name, PHASE_MIDDLE, arena_format(&pipeline->arena, "Rules from %s", file),
-                 .is_fusion = true};
+    Pass pass = {name, PHASE_MIDDLE, "A pass of your own rules", .is_fusion = true};
     int last = last_of_phase(pipeline, PHASE_MIDDLE);
     LIST_PUSH(&pipeline->stages,
               (Stage){arena_copy(&pipeline->arena, &pass, sizeof pass), .enabled = true});
@@ -93,7 +92,7 @@ static bool add_pass(Pipeline *pipeline, Parser *parser, const RuleSet *set) {
     const char *name =
         set->name ? set->name
                   : path_with_extension(&pipeline->arena, path_file_name(parser->file), "");
-    int index = claim_stage(pipeline, name, parser->file);
+    int index = claim_stage(pipeline, name);
     Stage *stage = &pipeline->stages.items[index];
     if (stage->pass->run || stage->rule_file)
         return parser_fail(parser, set->place,

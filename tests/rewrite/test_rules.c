@@ -42,6 +42,26 @@ static void shared_nodes_block_unless_the_rule_keeps_them(void **state) {
     session_free(session);
 }
 
+static void naming_the_last_node_rules_leftovers_out(void **state) {
+    Scratch *scratch = *state;
+    static const char three[] = "x = Parameter() : f32[3]\n"
+                                "y = Result(Add(Add(Abs(x), Exp(x)), Sin(x)))\n";
+    static const char *const cases[][2] = {
+        {"Add(Abs(x), Sin(x))", "Exp Cos Add"},
+        {"all:Add(Abs(x), Sin(x))", "Abs Exp Add Sin Add"},
+        {"all:(Add(Abs(x), Sin(x)) | Tan(x))", "Abs Exp Add Sin Add"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        Session *session = open_with(
+            three, arena_format(&scratch->arena, "rule r\nmatch %s\nrewrite Cos(x)\n", cases[i][0]),
+            &error);
+        assert_ok(session, &error);
+        assert_ops(session, cases[i][1]);
+        session_free(session);
+    }
+}
+
 static void a_mistake_gets_line_column_and_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -72,6 +92,10 @@ static void a_mistake_gets_line_column_and_cause(void **state) {
         {"rule cast\n  match Abs(x)\n  rewrite Convert(x, destination_type=i32)\n",
          "would change from f32[n,3] to i32[n,3]"},
         {"rule self\n  match a:Abs(x)\n  rewrite Exp(a)\n", "uses the very result"},
+        {"rule a\n  match TopK(x, _):1\n  rewrite x\n", "must end in a node's first output"},
+        {"rule a\n  match Abs(x)\n  rewrite like(1, x)\n", "like takes a tensor first"},
+        {"rule odd\n  match Abs(x)\n  rewrite dilate(x, x, x)\n",
+         "dilate takes (to_batch:SpaceToBatch"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
@@ -123,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_users_pass_runs_where_it_says),
         scratch_test(shared_nodes_block_unless_the_rule_keeps_them),
+        scratch_test(naming_the_last_node_rules_leftovers_out),
         cmocka_unit_test(a_mistake_gets_line_column_and_cause),
         scratch_test(every_printed_pass_loads_again),
         scratch_test(an_edited_pass_replaces_the_built_in_one),
