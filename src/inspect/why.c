@@ -170,7 +170,8 @@ static bool inquire(Inquiry *inquiry, WhyQuery query, WhyReport *report) {
         return false;
     LIST_SORT(&inquiry->misses, compare_misses);
     fold(inquiry, report);
-    report->fusing_step = inquiry->target ? find_fusing_step(session, inquiry->target) : 0;
+    if (inquiry->target && !inquiry->is_dumps)
+        report->fusing_step = find_fusing_step(session, inquiry->target);
     return true;
 }
 
@@ -178,7 +179,9 @@ bool why_explain(Session *session, WhyQuery query, const Progress *progress, Why
                  Error *error) {
     *report = (WhyReport){.is_of_dumps = has_foreign_stages(session->pipeline)};
     report->missed = ARENA_NEW(&report->arena, size_t, session->pipeline->stages.count);
+    report->foreign = ARENA_NEW(&report->arena, ForeignFusions, session->pipeline->stages.count);
     Inquiry inquiry = {.session = session,
+                       .report = report,
                        .arena = &report->arena,
                        .pass = -1,
                        .is_dumps = report->is_of_dumps,
@@ -195,4 +198,10 @@ void why_free(WhyReport *report) {
     LIST_FREE(&report->entries);
     arena_free(&report->arena);
     report->missed = NULL;
+    report->foreign = NULL;
+}
+
+size_t why_count_fired(const Session *session, const WhyReport *report, int stage) {
+    return stage_rewrite_count(&session->pipeline->stages.items[stage]) +
+           report->foreign[stage].count;
 }

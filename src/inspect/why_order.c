@@ -140,6 +140,33 @@ static bool is_fused_away(const Inquiry *inquiry, const Match *match) {
            (step && session_stage_at(inquiry->session, step)->pass->is_fusion);
 }
 
+static size_t count_computing(const NodeList *nodes) {
+    size_t count = 0;
+    for (size_t i = 0; i < nodes->count; i++)
+        count += !node_is_const(nodes->items[i]);
+    return count;
+}
+
+/* Dumps do not say what a rewrite meant. One that takes most of a whole pattern, and leaves fewer
+ * nodes, has fused it. */
+static bool is_fused_by_openvino(const Inquiry *inquiry, const Match *match) {
+    size_t step = match->root->removed_by;
+    if (!inquiry->is_dumps || !inquiry_finds_taken(inquiry, match))
+        return false;
+    Change change = history_change(inquiry->session->model, step - 1, step);
+    bool shrinks = count_computing(&change.added) < count_computing(&change.removed);
+    change_free(&change);
+    return shrinks;
+}
+
+static void note_foreign_fusion(const Inquiry *inquiry, const Miss *miss) {
+    ForeignFusions *foreign = &inquiry->report->foreign[miss->pass];
+    if (foreign->count++ == 0)
+        foreign->first_step = miss->site->removed_by;
+    if (inquiry->target)
+        inquiry->report->fusing_step = miss->site->removed_by;
+}
+
 static void judge(const Timeline *timeline, const Sighting *sighting) {
     Inquiry *inquiry = timeline->inquiry;
     Miss miss = sighting->miss;
@@ -153,6 +180,9 @@ static void judge(const Timeline *timeline, const Sighting *sighting) {
         miss.defects[0] = blame_switch(timeline, &miss);
     } else if (lasts) {
         miss.defects[0] = blame_completer(timeline, sighting);
+    } else if (is_fused_by_openvino(inquiry, miss.match)) {
+        note_foreign_fusion(inquiry, &miss);
+        return;
     } else if (miss.step < own_step) {
         miss.defects[0] = blame_breaker(timeline, sighting);
         miss.is_faint = is_fused_away(inquiry, miss.match);
@@ -173,9 +203,11 @@ bool why_find_whole_matches(Inquiry *inquiry) {
         if (!inquiry->is_dumps && timeline.stages[i].pass->phase == PHASE_FRONT)
             timeline.start = i;
     }
+    size_t last_step = inquiry_step_of(inquiry, timeline.stage_count - 1);
     bool goes_on = true;
     for (int i = timeline.start; i < timeline.stage_count && goes_on; i++) {
-        if (i == timeline.start || stage_rewrite_count(&timeline.stages[i])) {
+        const Stage *stage = &timeline.stages[i];
+        if (i == timeline.start || (stage_rewrite_count(stage) && stage->last_step <= last_step)) {
             goes_on = look_after(&timeline, i);
             timeline.end = i;
         }

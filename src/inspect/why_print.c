@@ -55,16 +55,16 @@ static void print_other_sites(Text *sentence, const WhyEntry *entry, size_t fire
         text_format(sentence, " It fired at %zu other site%s.", fired, fired == 1 ? "" : "s");
 }
 
-void why_print_entry(Text *text, const Session *session, const WhyEntry *entry) {
+void why_print_entry(Text *text, const Session *session, const WhyReport *report,
+                     const WhyEntry *entry) {
     const Miss *miss = &entry->miss;
-    const Stage *stage = &session->pipeline->stages.items[miss->pass];
     Text sentence = {0};
     why_print_heading(text, session, miss);
     if (miss->pattern)
         print_pattern(text, miss);
     for (int i = 0; i < miss->defect_count; i++)
         text_format(&sentence, "%s%s", i ? " Also: " : "", miss->defects[i].message);
-    print_other_sites(&sentence, entry, stage_rewrite_count(stage));
+    print_other_sites(&sentence, entry, why_count_fired(session, report, miss->pass));
     print_paragraph(text, &sentence);
     if (entry->trial) {
         text_append(&sentence, entry->trial);
@@ -83,7 +83,7 @@ void why_print_entry(Text *text, const Session *session, const WhyEntry *entry) 
 void why_print_count(Text *text, const Session *session, const WhyReport *report, int index) {
     const Stage *stage = &session->pipeline->stages.items[index];
     const char *verb = stage->pass->is_fusion ? "fused" : "rewritten";
-    size_t fired = stage_rewrite_count(stage), missed = report->missed[index];
+    size_t fired = why_count_fired(session, report, index), missed = report->missed[index];
     bool has_likeness = false;
     for (size_t i = 0; i < report->entries.count; i++)
         has_likeness |= report->entries.items[i].miss.pass == index;
@@ -97,4 +97,7 @@ void why_print_count(Text *text, const Session *session, const WhyReport *report
         text_append(text, "switched off");
     else
         text_append(text, "nothing like it in this model");
+    if (report->foreign[index].count)
+        text_format(text, ", %sby OpenVINO's %s", fired > 1 ? "the first " : "",
+                    session_stage_at(session, report->foreign[index].first_step)->pass->name);
 }

@@ -12,9 +12,18 @@ bool inquiry_covers(const Inquiry *inquiry, int index) {
     return stage->rules && (inquiry->pass < 0 ? stage->pass->is_fusion : inquiry->pass == index);
 }
 
+/* Compression comes last, and hides every constant behind a Convert. */
+static size_t find_last_fusing_step(const Session *session) {
+    const Pipeline *pipeline = session->pipeline;
+    for (size_t i = 0; i < pipeline->stages.count; i++)
+        if (string_starts_with(pipeline->stages.items[i].pass->name, "CompressFloatConstants"))
+            return pipeline->stages.items[i].first_step;
+    return history_last_step(session->model);
+}
+
 size_t inquiry_step_of(const Inquiry *inquiry, int stage) {
     const Session *session = inquiry->session;
-    return inquiry->is_dumps ? history_last_step(session->model)
+    return inquiry->is_dumps ? find_last_fusing_step(session)
                              : session->pipeline->stages.items[stage].last_step;
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct Inquiry {
     Session *session;
+    WhyReport *report;
     Arena *arena;       /* the report's */
     int pass;           /* the stage asked about, or -1 */
     const Node *target; /* the file's node that is asked about, or NULL */

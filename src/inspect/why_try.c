@@ -18,6 +18,19 @@ static const char *describe_repeated_work(Arena *arena, const Match *match) {
         kept, match->node_count, text_finish(&names, arena));
 }
 
+static const char *explain_agreement(MissKind kind) {
+    if (kind == MISS_NOT_CONSTANT)
+        return ", but what is folded for a constant would be computed at every inference";
+    return kind >= MISS_ORDER ? "" : ": the rule is stricter than this site needs";
+}
+
+static const char *explain_deviation(MissKind kind, const Deviation *deviation) {
+    if (deviation->relative >= COARSE_ROUNDING)
+        return "this is another function, not a rounding";
+    return kind == MISS_CONSTANT ? "nearly the same function, with a coarser constant"
+                                 : "nearly the same function";
+}
+
 static const char *describe_verdict(Arena *arena, const Miss *miss, const Verdict *verdict) {
     const char *site = node_source_name(miss->site);
     const Deviation *deviation = &verdict->deviation;
@@ -25,17 +38,14 @@ static const char *describe_verdict(Arena *arena, const Miss *miss, const Verdic
         return arena_format(arena, "The forced rewrite could not be measured: %s.",
                             verdict->reason);
     if (verdict->judgement == JUDGED_SAME)
-        return arena_format(
-            arena, "Fusing anyway would change %s by rounding only, on all probes%s.", site,
-            miss->defects[0].kind >= MISS_ORDER ? ""
-                                                : ": the rule is stricter than this site needs");
+        return arena_format(arena,
+                            "Fusing anyway would change %s by rounding only, on all probes%s.",
+                            site, explain_agreement(miss->defects[0].kind));
     if (deviation->mismatch)
         return arena_format(arena, "Fusing anyway would make %s another function: %s.", site,
                             verdict->reason);
-    return arena_format(
-        arena, "Fusing anyway would change %s by up to %.1e: %s.", site, deviation->absolute,
-        deviation->relative < COARSE_ROUNDING ? "nearly the same function, with a coarser constant"
-                                              : "this is another function, not a rounding");
+    return arena_format(arena, "Fusing anyway would change %s by up to %.1e: %s.", site,
+                        deviation->absolute, explain_deviation(miss->defects[0].kind, deviation));
 }
 
 static bool force(Model *model, Arena *arena, WhyEntry *entry, const Progress *progress,

@@ -164,6 +164,23 @@ static void a_run_that_broke_off_opens(void **state) {
     assert_contains(session->model->notes.items[0], "2 of 4 dumps cannot be read");
 }
 
+static void why_names_the_pass_that_fused_and_looks_before_compression(void **state) {
+    Scratch *scratch = *state;
+    static const char site[] = "c/gate = Clamp(Add(b, 2), min=0, max=6)\n"
+                               "c = Divide(Multiply(b, c/gate), 6)\ny = Result(c)";
+    const char *last = scratch_replace(scratch, fused, "y = Result(b)", site);
+    dump(scratch, "Model0_000_First.xml", scratch_replace(scratch, gates, "y = Result(b)", site));
+    dump(scratch, "Model0_001_CommonFusions.xml", last);
+    const char *compressed = scratch_replace(scratch, last, "gate), 6)",
+                                             "gate), Convert(f16(6), destination_type=f32))");
+    dump(scratch, "Model0_002_CompressFloatConstants.xml", compressed);
+    const char *said = support_command(&scratch->arena, "why %s", scratch->folder).output;
+    assert_contains(said, "swish-fusion: all 2 fused, the first by OpenVINO's CommonFusions\n");
+    assert_contains(said, "adds 2; the rule needs 3.");
+    assert_contains(support_command(&scratch->arena, "why %s --at a", scratch->folder).output,
+                    "a was fused by OpenVINO's CommonFusions, which makes Swish.");
+}
+
 static void two_runs_in_one_folder_are_refused(void **state) {
     dump(*state, "Model0_000_First.xml", gates);
     dump(*state, "Model0_000_Other.xml", fused);
@@ -178,6 +195,7 @@ int main(void) {
         scratch_test(any_graph_can_follow_any_other),
         scratch_test(dumps_of_bodies_are_left_out),
         scratch_test(a_run_that_broke_off_opens),
+        scratch_test(why_names_the_pass_that_fused_and_looks_before_compression),
         scratch_test(two_runs_in_one_folder_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,6 +61,8 @@ static void counts_tell_the_three_cases_apart(void **state) {
     assert_contains(unknown.messages, "there is no pass 'glu-fusion'; did you mean 'gelu-fusion'?");
     assert_contains(answer(*state, two, "--at b/erf"),
                     "b/erf was fused by gelu-fusion, rule erf, into b.");
+    assert_string_equal(answer(*state, three_gelus, "pad-fusion --at b/erf"),
+                        "b/erf is no part of a miss of pad-fusion.\n");
     assert_contains(ask(*state, two, "--at b/erff").messages, "did you mean 'b/erf'?");
 }
 
@@ -134,6 +136,15 @@ static void the_history_names_the_pass_that_broke_or_completed_a_pattern(void **
     assert_contains(said, "became whole only through swish-fusion, which runs later");
 }
 
+static void a_guard_without_words_is_named(void **state) {
+    Scratch *scratch = *state;
+    const char *rules = scratch_write(
+        scratch, "odd.rules", "rule r\n  match Abs(x)\n  where composes_exactly(x)\n  rewrite x\n");
+    assert_contains(answer(scratch, INPUTS "a = Abs(x)\ny = Result(a)\n",
+                           arena_format(&scratch->arena, "--rules %s", rules)),
+                    "a has another form; the rule needs composes_exactly to hold.");
+}
+
 static void trying_tells_a_strict_rule_from_another_function(void **state) {
     assert_contains(answer(*state, three_gelus, "--try"), "this is another function");
     assert_contains(answer(*state, INPUTS GELU("a", "x", "1.4142", "1") "y = Result(a)\n", "--try"),
@@ -143,6 +154,11 @@ static void trying_tells_a_strict_rule_from_another_function(void **state) {
                INPUTS GELU("a", "x", "1.4142135", "1") "y = Result(a)\nprobe = Result(a/erf)\n",
                "--try"),
         "keep 2 of the 5 nodes for the other reader");
+    assert_contains(answer(*state,
+                           INPUTS "gain = Parameter() : f32[4]\nw = Const(random=1) : f32[4,4]\n"
+                                  "y = Result(Multiply(MatMul(x, w), gain))\n",
+                           "--try"),
+                    "would be computed at every inference");
 }
 
 int main(void) {
@@ -156,6 +172,7 @@ int main(void) {
         scratch_test(a_run_time_operand_leads_to_its_input),
         scratch_test(a_switched_off_pass_says_so),
         scratch_test(the_history_names_the_pass_that_broke_or_completed_a_pattern),
+        scratch_test(a_guard_without_words_is_named),
         scratch_test(trying_tells_a_strict_rule_from_another_function),
     };
     return cmocka_run_group_tests_name("why", tests, NULL, NULL);

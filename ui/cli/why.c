@@ -16,11 +16,15 @@ static const Stage *stage_at(const Answer *answer, size_t index) {
     return &answer->session->pipeline->stages.items[index];
 }
 
+static size_t count_fired(const Answer *answer, size_t index) {
+    return why_count_fired(answer->session, &answer->report, (int)index);
+}
+
 static bool is_counted(const Answer *answer, size_t index) {
     const Stage *stage = stage_at(answer, index);
     if (answer->query.pass)
         return string_equal(stage->pass->name, answer->query.pass);
-    return answer->report.missed[index] || (stage->pass->is_fusion && stage_rewrite_count(stage));
+    return answer->report.missed[index] || (stage->pass->is_fusion && count_fired(answer, index));
 }
 
 /* In IR, whatever our passes fuse is something that its converter left unfused. */
@@ -60,13 +64,20 @@ static void print_fate(Text *text, const Answer *answer) {
     if (!step && answer->shown)
         return;
     text_append_printable(text, answer->query.node);
-    if (step) {
+    if (step && answer->report.is_of_dumps) {
+        text_format(text, " was fused by OpenVINO's %s, which ",
+                    session_stage_at(answer->session, step)->pass->name);
+        text_append_printable(text, history_rewrite(answer->session->model, step)->rule);
+    } else if (step) {
         text_format(text, " was fused by %s, rule %s, into ",
                     session_stage_at(answer->session, step)->pass->name,
                     history_rewrite(answer->session->model, step)->rule);
         text_append_printable(text, site_of_step(answer, step));
+    } else if (answer->query.pass) {
+        text_append(text, " is no part of a miss of ");
+        text_append_printable(text, answer->query.pass);
     } else {
-        text_append(text, " is like no part of a rule's pattern");
+        text_append(text, " was not fused, and is like no part of a fusion's pattern");
     }
     text_append(text, ".\n");
 }
@@ -79,7 +90,7 @@ static void print_entries(Text *text, const Answer *answer) {
             why_print_heading(text, answer->session, &entries[i].miss);
             text_append(text, i + 1 == answer->shown && !answer->query.node ? "\n" : "");
         } else {
-            why_print_entry(text, answer->session, &entries[i]);
+            why_print_entry(text, answer->session, &answer->report, &entries[i]);
             text_append(text, "\n");
         }
     }
@@ -139,7 +150,7 @@ static void print_json(const Answer *answer) {
         if (!is_counted(answer, i))
             continue;
         json_object_set_new(fired, stage->pass->name,
-                            json_integer((json_int_t)stage_rewrite_count(stage)));
+                            json_integer((json_int_t)count_fired(answer, i)));
         json_object_set_new(missed, stage->pass->name,
                             json_integer((json_int_t)answer->report.missed[i]));
     }

@@ -93,7 +93,10 @@ static size_t add_asked(App *app, Page *page) {
     const WhyReport *report = &app->misses.asked;
     const Node *node = app->place.node;
     size_t count = MIN(report->entries.count, node ? MAX_NEAR_NODE : MAX_ENTRIES);
-    if (node && count == 0) {
+    if (node && report->fusing_step) {
+        line_format(page_line(page), ROLE_ADDED, "%s is fused by %s.", node->name,
+                    session_stage_at(app->session, report->fusing_step)->pass->name);
+    } else if (node && count == 0) {
         line_format(page_line(page), ROLE_FAINT, "No rule narrowly missed %s.", node->name);
     } else if (node) {
         line_format(page_line(page), ROLE_ACCENT, "Near %s", node->name);
@@ -112,7 +115,8 @@ static void add_fusion_counts(App *app, Page *page) {
     bool has_heading = false;
     for (int index = 0; index < app_result_stage(app); index++) {
         const Stage *stage = &app->session->pipeline->stages.items[index];
-        if (!stage->pass->is_fusion || !(stage_rewrite_count(stage) || misses_of_stage(app, index)))
+        size_t fired = why_count_fired(app->session, &app->misses.whole, index);
+        if (!stage->pass->is_fusion || !(fired || misses_of_stage(app, index)))
             continue;
         if (!has_heading)
             page_heading(page, "Fusions");
