@@ -140,14 +140,13 @@ static void collect(Query *query, const NodeList *candidates, const char *text, 
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,
                   NodeList *found, Error *error) {
     Query query = {.model = model};
-    bool is_pattern = strchr(text, '(') != NULL;
-    if (is_pattern)
+    bool has_bracket = strchr(text, '(') != NULL;
+    if (has_bracket)
         query.pattern = pattern_parse(&query.arena, model->families, text, error);
-    else
-        split_words(&query, text);
-    bool is_valid = !is_pattern || query.pattern;
-    if (is_valid)
-        collect(&query, candidates, text, limit, found);
+    split_words(&query, text);
+    collect(&query, candidates, text, limit, found);
+    /* What is no pattern may be a name with a bracket in it. */
+    bool is_valid = !has_bracket || query.pattern || found->count > 0;
     for (size_t i = 0; i < query.words.count; i++)
         map_free(&query.words.items[i].verdicts);
     LIST_FREE(&query.words);

@@ -77,6 +77,16 @@ static void show_finds_by_name_op_shape_and_pattern(void **state) {
     assert_int_equal(run(state, "show", "--find 'Add('").status, 1);
 }
 
+static void a_name_with_a_bracket_is_found(void **state) {
+    Files *files = *state;
+    static const char graph[] =
+        "x = Parameter() : f32[2]\n`act (1)` = Abs(x)\ny = Result(`act (1)`)";
+    const char *path =
+        support_write_file(&files->arena, files->folder, "odd.gst", graph, strlen(graph));
+    assert_contains(support_command(&files->arena, "show %s --find 'act (1'", path).output,
+                    "act (1)");
+}
+
 static void trace_lists_passes_and_draws_their_rewrites(void **state) {
     assert_contains(run(state, "trace", "").output, "l2norm-fusion                       1");
     assert_contains(run(state, "trace", "l2norm-fusion").output, "│ + ●   NormalizeL2 1");
@@ -101,6 +111,7 @@ int main(void) {
         cmocka_unit_test(show_draws_any_step),
         cmocka_unit_test(show_tells_what_became_of_a_node),
         cmocka_unit_test(show_finds_by_name_op_shape_and_pattern),
+        cmocka_unit_test(a_name_with_a_bracket_is_found),
         cmocka_unit_test(trace_lists_passes_and_draws_their_rewrites),
         cmocka_unit_test(without_a_terminal_the_batch_commands_are_named),
     };

@@ -24,10 +24,21 @@ static bool seek_step(Session *session, const char *wanted, Error *error) {
     return true;
 }
 
+/* A node at a time, since the tree of a large graph takes seconds to build and to free. */
 static void print_nodes_json(const Model *model, const NodeList *nodes) {
-    command_print_json(json_pack("{sI sI so}", "step", (json_int_t)model->history.step, "last_step",
-                                 (json_int_t)history_last_step(model), "nodes",
-                                 drawing_nodes_json(nodes)));
+    Text text = {0};
+    text_format(&text, "{\n  \"step\": %zu,\n  \"last_step\": %zu,\n  \"nodes\": [",
+                model->history.step, history_last_step(model));
+    for (size_t i = 0; i < nodes->count; i++) {
+        json_t *json = drawing_node_json(nodes->items[i]);
+        char *line = json_dumps(json, JSON_ENSURE_ASCII);
+        text_format(&text, "%s\n    %s", i ? "," : "", line);
+        command_print(&text);
+        free(line);
+        json_decref(json);
+    }
+    text_append(&text, "\n  ]\n}\n");
+    command_print(&text);
 }
 
 static void print_graph(Graph *graph, Listing *listing) {
