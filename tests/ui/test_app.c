@@ -220,6 +220,36 @@ static void a_shape_is_set_and_a_wrong_one_changes_nothing(void **state) {
     app_free(app);
 }
 
+static void dropping_an_output_lets_a_fusion_fire(void **state) {
+    (void)state;
+    App *app = screen_open(support_run("x = Parameter() : f32[4]\ngate = Sigmoid(x)\n"
+                                       "y = Result(Multiply(x, gate))\nprobe = Result(gate)\n",
+                                       NULL),
+                           120, 35);
+    screen_press(app, "S");
+    assert_shows(app, "--output y,probe");
+    screen_press(app, "\025y\n");
+    assert_shows(app, "+1 Swish");
+    assert_shows(app, "--output y");
+    app_free(app);
+}
+
+static void a_narrow_diff_keeps_its_names(void **state) {
+    (void)state;
+    App *app = screen_open(
+        support_run("block/first/input = Parameter() : f32[batch,sequence,768]\n"
+                    "block/act/div = Divide(block/first/input, 1.41421356)\n"
+                    "block/act/erf = Erf(block/act/div)\nblock/act/add = Add(block/act/erf, 1)\n"
+                    "block/act/mul = Multiply(block/first/input, block/act/add)\n"
+                    "block/act/half = Multiply(block/act/mul, 0.5)\ny = Result(block/act/half)\n",
+                    NULL),
+        80, 24);
+    screen_press(app, "n");
+    assert_shows(app, "in block/act/");
+    assert_shows(app, " erf ");
+    app_free(app);
+}
+
 static void a_move_that_breaks_an_ordering_gives_the_reason(void **state) {
     (void)state;
     App *app = screen_open(support_run(gelus, NULL), 120, 35);
@@ -358,6 +388,8 @@ int main(void) {
         cmocka_unit_test(a_miss_is_counted_explained_tried_and_visited),
         cmocka_unit_test(switching_a_pass_off_keeps_the_place_and_gives_the_command),
         cmocka_unit_test(a_shape_is_set_and_a_wrong_one_changes_nothing),
+        cmocka_unit_test(dropping_an_output_lets_a_fusion_fire),
+        cmocka_unit_test(a_narrow_diff_keeps_its_names),
         cmocka_unit_test(a_move_that_breaks_an_ordering_gives_the_reason),
         cmocka_unit_test(an_edited_rule_runs_and_verify_goes_to_its_fault),
         cmocka_unit_test(export_names_the_first_step_that_ir_can_hold),

@@ -45,4 +45,7 @@ void columns_fit(Column columns[COLUMN_COUNT], int room) {
         if (column->width > 0)
             column->width = MIN(column->width + spare, column->wanted[column->form]);
     }
+    /* Even if the widest name has no brief form, the others should not be cut for their scope. */
+    if (columns[COLUMN_NAME].width < columns[COLUMN_NAME].wanted[FORM_FULL])
+        columns[COLUMN_NAME].form = FORM_BRIEF;
 }

@@ -10,6 +10,7 @@ enum {
     MAX_LABEL_PARTS = 6,
     MARK_WIDTH = 2,
     LEAST_NAME_WIDTH = 12,
+    LEAST_TELLING_WIDTH = 7, /* below this, names take the place of the types */
     REFERENCE_WIDTH = 28,
     LEAST_SHARED_SCOPE = 3
 };
@@ -276,13 +277,17 @@ static void fit(Drawing *drawing, int width, size_t lines) {
     Column *name = &drawing->columns[COLUMN_NAME];
     columns_fit(drawing->columns, room);
     drawing->row_height = 1;
-    if (name->width < MIN(drawing->name_width, LEAST_NAME_WIDTH) &&
-        2 * drawing->listing->rows.count <= lines) {
+    if (name->width >= MIN(drawing->name_width, LEAST_NAME_WIDTH))
+        return;
+    if (2 * drawing->listing->rows.count <= lines) {
         bool needs_brief_names = name->wanted[FORM_FULL] > room;
         *name = (Column){0};
         columns_fit(drawing->columns, room);
         name->form = needs_brief_names ? FORM_BRIEF : FORM_FULL;
         drawing->row_height = 2;
+    } else if (name->width < MIN(drawing->name_width, LEAST_TELLING_WIDTH)) {
+        drawing->columns[COLUMN_TYPE] = (Column){0};
+        columns_fit(drawing->columns, room);
     }
 }
 

@@ -48,7 +48,7 @@ bool whatif_apply(App *app, const Setup *setup);
 bool whatif_is_recording(const App *app);
 void whatif_switch_pass(App *app, int direction);
 void whatif_move_pass(App *app, int direction);
-void whatif_set_shape(App *app, int direction);
+void whatif_set_ends(App *app, int direction);
 void whatif_edit_rules(App *app, int direction);
 void whatif_reload(App *app, int direction);
 

@@ -124,7 +124,7 @@ const Binding bindings[] = {
     {{' '}, "on/off", 16, NULL, is_about_switch, whatif_switch_pass, .group = "What if"},
     {{' '}, "on/off", 6, "switch the pass off or on, and rerun", can_switch, whatif_switch_pass},
     {{'J', 'K'}, NULL, 0, "run the pass later, earlier", can_switch, whatif_move_pass},
-    {{'s'}, NULL, 0, "set the shape of an input", on_panes, whatif_set_shape},
+    {{'s', 'S'}, NULL, 0, "set the inputs' shapes; choose the outputs", on_panes, whatif_set_ends},
     {{'E'}, NULL, 0, "edit the pass's rules in $EDITOR, and rerun", on_panes, whatif_edit_rules},
     {{'R'}, NULL, 0, "read the model and rule files again", on_panes, whatif_reload},
 

@@ -168,6 +168,13 @@ static void apply_shapes(App *app, const char *answer, int choice) {
     whatif_apply(app, &setup);
 }
 
+static void apply_outputs(App *app, const char *answer, int choice) {
+    (void)choice;
+    Setup setup = app->session->setup;
+    setup.output = *answer ? answer : NULL;
+    whatif_apply(app, &setup);
+}
+
 static void print_inputs(Text *text, const Model *model) {
     NodeList inputs = {0};
     graph_list_parameters(model->graph, &inputs);
@@ -184,16 +191,26 @@ static void print_inputs(Text *text, const Model *model) {
     LIST_FREE(&inputs);
 }
 
-void whatif_set_shape(App *app, int direction) {
-    (void)direction;
-    Text inputs = {0};
-    if (app->session->setup.input)
-        text_append(&inputs, app->session->setup.input);
+static void print_output_names(Text *text, const Model *model) {
+    NodeList results = {0};
+    graph_list_results(model->graph, &results);
+    for (size_t i = 0; i < results.count; i++)
+        text_format(text, "%s%s", i ? "," : "", results.items[i]->name);
+    LIST_FREE(&results);
+}
+
+void whatif_set_ends(App *app, int direction) {
+    bool of_inputs = direction > 0;
+    const char *given = of_inputs ? app->session->setup.input : app->session->setup.output;
+    Text ends = {0};
+    if (given)
+        text_append(&ends, given);
     else
-        print_inputs(&inputs, app->model);
-    prompt_open(app, (Prompt){.hint = "empty: as in the file", .accept = apply_shapes}, "--input",
-                text_string(&inputs));
-    text_free(&inputs);
+        (of_inputs ? print_inputs : print_output_names)(&ends, app->model);
+    Prompt prompt = {.hint = "empty: as in the file",
+                     .accept = of_inputs ? apply_shapes : apply_outputs};
+    prompt_open(app, prompt, of_inputs ? "--input" : "--output", text_string(&ends));
+    text_free(&ends);
 }
 
 /* Edits the file, and runs with it among the rule files. */
