@@ -169,7 +169,8 @@ static void take_fill(Rebuild *rebuild, AttentionStep step) {
     Edit *edit = rebuild->edit;
     double fill = other_number(step);
     bool is_huge = fill <= HUGE_FILL;
-    bool is_large = fill <= fmax(LARGE_FILL, element_info(other_operand(step)->type)->lowest) && step.node == find_last_change(rebuild->path).node && !rebuild->is_grid;
+    bool is_large = fill <= fmax(LARGE_FILL, element_info(other_operand(step)->type)->lowest) &&
+                    step.node == find_last_change(rebuild->path).node && !rebuild->is_grid;
     if ((!is_huge && !is_large) ||
         !attention_operand_fits(&rebuild->grouping, &other_operand(step)->shape))
         give_up(rebuild);
@@ -226,7 +227,8 @@ static void reshape_mask(Rebuild *rebuild, AttentionStep step) {
     if (!rebuild->is_grid) {
         if (rebuild->finest.rank != own->rank || !same_batch(&node_input(scores, 0)->shape, own))
             give_up(rebuild);
-        mask = BUILD(edit, "Broadcast($0, $1)", mask, build_shape_of_scores(edit, scores, TYPE_I64));
+        mask =
+            BUILD(edit, "Broadcast($0, $1)", mask, build_shape_of_scores(edit, scores, TYPE_I64));
     }
     rebuild->mask = BUILD(edit, "Reshape($0, $1, special_zero=$2)", mask, node_input(step.node, 1),
                           node_flag(step.node, "special_zero"));

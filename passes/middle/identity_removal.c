@@ -29,7 +29,8 @@ static Tensor *untransposed(const Node *node) {
 }
 
 static Tensor *unpadded(const Node *node) {
-    bool is_idle = tensor_is_filled_with(node_input(node, 1), 0) && tensor_is_filled_with(node_input(node, 2), 0);
+    bool is_idle = tensor_is_filled_with(node_input(node, 1), 0) &&
+                   tensor_is_filled_with(node_input(node, 2), 0);
     return is_idle ? first_input(node) : NULL;
 }
 

@@ -70,6 +70,36 @@ static void unwrap_transpose(PassRun *run, Node *last, const Node *transpose) {
     pass_commit(run, &edit);
 }
 
+/* Directly, or through a scale. */
+static bool feeds_product(const Node *node) {
+    const Node *reader = tensor_only_reader(node->outputs[0]);
+    return node_is(node_is(reader, "Multiply") ? tensor_only_reader(reader->outputs[0]) : reader,
+                   "MatMul");
+}
+
+/* A Reshape of the leading axes goes before the swap, so that the MatMul can take that in. */
+static void postpone_transpose(PassRun *run, Node *last, const Node *transpose) {
+    if (!node_swaps_last_axes(transpose) || !tensor_only_reader(transpose->outputs[0]) ||
+        !feeds_product(last))
+        return;
+    Tensor *data = node_input(transpose, 0);
+    const Shape *swapped = &transpose->outputs[0]->shape;
+    Dim rows = swapped->dims[swapped->rank - 1], columns = swapped->dims[swapped->rank - 2];
+    Shape goal = last->outputs[0]->shape;
+    int64_t target[MAX_RANK];
+    if (!has_last_two(&goal, columns, rows))
+        return;
+    goal.dims[goal.rank - 2] = rows;
+    goal.dims[goal.rank - 1] = columns;
+    if (!spell_target(&data->shape, &goal, target))
+        return;
+    Edit edit = pass_edit(run, "before-transpose", last);
+    edit_replace(&edit, last,
+                 build_last_axes_swapped(&edit, BUILD(&edit, "Reshape($0, $1, special_zero=true)",
+                                                      data, INTEGERS(target, goal.rank))));
+    pass_commit(run, &edit);
+}
+
 /* x.mean(axis).unsqueeze(axis) is the mean with keep_dims, which the normalisations look for. */
 static void restore_axes(PassRun *run, Node *last, const Node *reduction) {
     AxisSet axes;
@@ -92,6 +122,8 @@ static void merge(PassRun *run, Node *second) {
     const Node *first = node_producer(second, 0);
     if (node_is(first, "Transpose"))
         unwrap_transpose(run, second, first);
+    if (node_is(first, "Transpose") && second->alive)
+        postpone_transpose(run, second, first);
     if (node_has_trait(first, OP_REDUCTION))
         restore_axes(run, second, first);
     if (!is_reshaping(first))

@@ -130,6 +130,15 @@ static void the_values_may_come_first(void **state) {
     check_left_alone(SCORES SOFTMAX("s") "y = Result(MatMul(k, p))\n");
 }
 
+static void keys_are_not_transposed_and_back(void **state) {
+    (void)state;
+    check_ops("q = Parameter() : f32[2,2,3,4]\nv = Parameter() : f32[2,2,3,4]\n"
+              "k = Parameter() : f32[4,3,4]\n"
+              "keys = Reshape(Transpose(k, [0, 2, 1]), [-1, 2, 4, 3])\n" SOFTMAX("MatMul(q, keys)")
+                  CONTEXT("p"),
+              "Reshape " ATTENTION);
+}
+
 #define EINSUM(a, b, equation)                                                                     \
     "a = Parameter() : f32" a "\nb = Parameter() : f32" b "\n"                                     \
     "y = Result(Einsum(a, b, equation=\"" equation "\"))\n"
@@ -192,7 +201,8 @@ static void a_pad_of_nothing_is_no_miss(void **state) {
     (void)state;
     Session *session = support_run(
         "x = Parameter() : f32[1,2,4]\nw = Const(random=1) : f32[3,2,1]\n"
-        "y = Result(Convolution(Pad(x, [0, 0, 0], [0, 0, 0], 0, pad_mode=\"constant\"), w))\n", NULL);
+        "y = Result(Convolution(Pad(x, [0, 0, 0], [0, 0, 0], 0, pad_mode=\"constant\"), w))\n",
+        NULL);
     Error error;
     WhyReport report;
     assert_ok(why_explain(session, (WhyQuery){0}, NULL, &report, &error), &error);
@@ -213,6 +223,7 @@ int main(void) {
         cmocka_unit_test(heads_may_share_keys_and_values),
         cmocka_unit_test(the_softmax_may_be_wider_than_the_values),
         cmocka_unit_test(the_values_may_come_first),
+        cmocka_unit_test(keys_are_not_transposed_and_back),
         cmocka_unit_test(einsums_that_are_products_become_matmuls),
         cmocka_unit_test(layer_norms_of_keras_and_of_torch_var),
         cmocka_unit_test(the_variance_may_be_taken_in_a_wider_type),

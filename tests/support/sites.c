@@ -22,7 +22,8 @@ const Site fusion_sites[] = {
      "NormalizeL2"},
     {"l2norm-fusion", "expanded-norm",
      "n = ReduceL2(x, [1], keep_dims=true)\nmax = Maximum(n, 0.25)\n"
-     "wide = Broadcast(max, [3, 2, 4, 6, 6])\nout = Divide(x, wide)\n", "NormalizeL2 Broadcast"},
+     "wide = Broadcast(max, [3, 2, 4, 6, 6])\nout = Divide(x, wide)\n",
+     "NormalizeL2 Broadcast"},
     {"l2norm-fusion", "bounded-inverse",
      SQUARES "r = Power(sum, -0.5)\nmin = Minimum(r, 4)\nout = Multiply(x, min)\n", "NormalizeL2"},
     {"l2norm-fusion", "no-eps", SQUARES "n = Sqrt(sum)\nout = Divide(x, n)\n", "NormalizeL2"},
@@ -31,7 +32,9 @@ const Site fusion_sites[] = {
     {"mvn-fusion", "eps-outside",
      VARIANCE "dev = Sqrt(var)\nadd = Add(dev, 0.01)\nout = Divide(c, add)\n", "MVN"},
     {"mvn-fusion", "unbiased",
-     VARIANCE "more = Multiply(var, 1.2)\ndev = Sqrt(more)\nadd = Add(dev, 0.01)\nout = Divide(c, add)\n", "MVN Multiply"},
+     VARIANCE
+     "more = Multiply(var, 1.2)\ndev = Sqrt(more)\nadd = Add(dev, 0.01)\nout = Divide(c, add)\n",
+     "MVN Multiply"},
     {"mvn-fusion", "multiplied-out",
      MEAN "sq = SquaredDifference(x, mean)\nvar = ReduceMean(sq, [3], keep_dims=true)\n"
           "add = Add(var, 0.01)\nr = Power(add, -0.5)\na = Multiply(x, r)\nb = Multiply(mean, r)\n"
