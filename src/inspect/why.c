@@ -110,12 +110,19 @@ static const char *cause_of(Arena *arena, const Miss *miss) {
     return text_finish(&key, arena);
 }
 
+/* The pass that fused the node asked about did not also come near it. */
+static bool is_idle_likeness(const Inquiry *inquiry, const Miss *miss) {
+    size_t step = inquiry->report->fusing_step;
+    return step && miss->is_faint &&
+           history_rewrite(inquiry->session->model, step)->pass == miss->pass;
+}
+
 static void fold(const Inquiry *inquiry, WhyReport *report) {
     Map claimed = {0}, by_cause = {0};
     LIST(NodeList) sites = {0};
     for (size_t i = 0; i < inquiry->misses.count; i++) {
         const Miss *miss = &inquiry->misses.items[i];
-        if (!claim_place(&claimed, miss, inquiry->target))
+        if (is_idle_likeness(inquiry, miss) || !claim_place(&claimed, miss, inquiry->target))
             continue;
         void **place = map_slot(&by_cause, cause_of(&report->arena, miss));
         if (!*place) {
@@ -169,9 +176,9 @@ static bool inquire(Inquiry *inquiry, WhyQuery query, WhyReport *report) {
     if (!find_misses(inquiry))
         return false;
     LIST_SORT(&inquiry->misses, compare_misses);
-    fold(inquiry, report);
     if (inquiry->target && !inquiry->is_dumps)
         report->fusing_step = find_fusing_step(session, inquiry->target);
+    fold(inquiry, report);
     return true;
 }
 

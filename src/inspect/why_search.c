@@ -112,6 +112,12 @@ static bool is_worth_telling(const Sweep *sweep, const Match *match) {
            is_of_the_wanted_kind(match, flaw);
 }
 
+/* A rule that reaches further, and is a mere likeness, must not hide a plain miss. */
+static bool explains_better(const Match *match, const Match *best) {
+    bool is_faint = match_is_faint(match);
+    return is_faint == match_is_faint(best) ? match_compare(match, best) < 0 : !is_faint;
+}
+
 static bool find_best_match(const Sweep *sweep, Node *root, Match *best) {
     bool has_best = false;
     for (size_t i = 0; i < sweep->attempts.count; i++) {
@@ -126,7 +132,7 @@ static bool find_best_match(const Sweep *sweep, Node *root, Match *best) {
             return false;
         if (!is_worth_telling(sweep, &match) || !inquiry_concerns(sweep->inquiry, &match))
             continue;
-        if (!has_best || match_compare(&match, best) < 0)
+        if (!has_best || explains_better(&match, best))
             *best = match;
         has_best = true;
     }

@@ -179,6 +179,13 @@ static void why_names_the_pass_that_fused_and_looks_before_compression(void **st
     assert_contains(said, "adds 2; the rule needs 3.");
     assert_contains(support_command(&scratch->arena, "why %s --at a", scratch->folder).output,
                     "a was fused by OpenVINO's CommonFusions, which makes Swish.");
+    Outcome required = support_command(
+        &scratch->arena, "why %s pad-fusion --require swish-fusion=2", scratch->folder);
+    assert_int_equal(required.status, 0);
+    assert_contains(support_command(&scratch->arena, "why %s swish-fusion",
+                                    scratch_path(scratch, "Model0_001_CommonFusions.xml"))
+                        .output,
+                    "What the converter fused is one node in this IR");
 }
 
 static void two_runs_in_one_folder_are_refused(void **state) {

@@ -97,6 +97,21 @@ static void chance_likenesses_are_not_listed_unasked(void **state) {
     assert_contains(answer(*state, graph, "swish-fusion"), "swish-fusion came near at gate");
 }
 
+static void a_likeness_hides_no_miss_and_adds_nothing_to_a_fusion(void **state) {
+    assert_contains(answer(*state,
+                           INPUTS "half = Multiply(x, 0.5)\ngate = Sigmoid(half)\n"
+                                  "y = Result(Multiply(half, gate))\nprobe = Result(gate)\n",
+                           ""),
+                    "gate is also the model output probe");
+    assert_string_equal(
+        answer(*state,
+               INPUTS "w = Const(random=1) : f32[4,4]\nc = Const(random=2) : f32[4]\n"
+                      "bn = BatchNormInference(MatMul(x, w), c, c, c, Abs(c), epsilon=1e-5)\n"
+                      "y = Result(bn)\n",
+               "conv-scale-fusion --at bn"),
+        "bn was fused by conv-scale-fusion, rule scale, into bn.\n");
+}
+
 static void a_run_time_operand_leads_to_its_input(void **state) {
     const char *graph =
         INPUTS "rows = Convert(Gather(ShapeOf(z), 0, 0), destination_type=f32)\n" GELU(
@@ -169,6 +184,7 @@ int main(void) {
         scratch_test(require_is_a_check_for_ci),
         scratch_test(two_defects_are_explained_on_request),
         scratch_test(chance_likenesses_are_not_listed_unasked),
+        scratch_test(a_likeness_hides_no_miss_and_adds_nothing_to_a_fusion),
         scratch_test(a_run_time_operand_leads_to_its_input),
         scratch_test(a_switched_off_pass_says_so),
         scratch_test(the_history_names_the_pass_that_broke_or_completed_a_pattern),

@@ -101,6 +101,9 @@ static void print_text(const Answer *answer) {
     if (answer->report.is_of_dumps)
         text_append(&text, "The passes that ran are OpenVINO's. The rules are graphstep's, and "
                            "OpenVINO's own may differ.\n\n");
+    if (is_converted_already(answer))
+        text_append(&text,
+                    "What the converter fused is one node in this IR, and is not counted.\n\n");
     if (answer->query.node)
         print_fate(&text, answer);
     print_entries(&text, answer);
@@ -169,16 +172,29 @@ static bool parse_requirement(const char *given, size_t *name_length, size_t *co
     return true;
 }
 
-static int check_requirement(Session *session, const char *given) {
-    size_t length, wanted;
+/* On dumps the fusions have to be looked for, and the report may be about something else. */
+static bool count_required(const Answer *answer, const char *pass, size_t *fired, Error *error) {
+    int index = pipeline_find(answer->session->pipeline, pass, error);
+    if (index < 0 || !answer->report.is_of_dumps) {
+        *fired = index < 0 ? 0 : count_fired(answer, (size_t)index);
+        return index >= 0;
+    }
+    WhyReport report;
+    bool succeeded = why_explain(answer->session, (WhyQuery){pass}, NULL, &report, error);
+    *fired = why_count_fired(answer->session, &report, index);
+    why_free(&report);
+    return succeeded;
+}
+
+static int check_requirement(const Answer *answer, const char *given) {
+    Session *session = answer->session;
+    size_t length, wanted, fired;
     if (!parse_requirement(given, &length, &wanted))
         return command_misuse("--require takes PASS=N, not '%s'", given);
     Error error;
     const char *name = arena_substring(&session->arena, given, length);
-    int index = pipeline_find(session->pipeline, name, &error);
-    if (index < 0)
+    if (!count_required(answer, name, &fired, &error))
         return command_fail(&error);
-    size_t fired = stage_rewrite_count(&session->pipeline->stages.items[index]);
     if (fired == wanted)
         return EXIT_DONE;
     error_write(&error, "%s: %s fired %zu time%s, and is required to fire %zu",
@@ -186,11 +202,11 @@ static int check_requirement(Session *session, const char *given) {
     return command_fail(&error);
 }
 
-static int check_requirements(Session *session, const Arguments *arguments) {
+static int check_requirements(const Answer *answer, const Arguments *arguments) {
     int worst = EXIT_DONE;
     for (size_t i = 0; i < arguments->given.count; i++) {
         if (string_equal(arguments->given.items[i].name, "require")) {
-            int status = check_requirement(session, arguments->given.items[i].value);
+            int status = check_requirement(answer, arguments->given.items[i].value);
             worst = MAX(worst, status);
         }
     }
@@ -228,7 +244,7 @@ static int run(const Arguments *arguments) {
     bool is_found = find_answer(&answer, arguments, &error);
     if (is_found)
         (arguments->json ? print_json : print_text)(&answer);
-    int status = is_found ? check_requirements(answer.session, arguments) : command_fail(&error);
+    int status = is_found ? check_requirements(&answer, arguments) : command_fail(&error);
     why_free(&answer.report);
     session_free(answer.session);
     return status;
