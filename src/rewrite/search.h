@@ -1,4 +1,4 @@
-/* The backtracking search that match.c and chain.c share. Each function tries every way to reach
+/* The backtracking search that search.c and chain.c share. Each function tries every way to reach
  * its goal and those after it, restores the match, and returns true if the search is to stop. */
 #pragma once
 
