@@ -258,11 +258,24 @@ static size_t count_probes(const Region *region) {
     return region->is_closed && region->pairs.count ? count : 0;
 }
 
+/* As in OpenVINO's dumps. The bench has no values for the new input. */
+static bool replaces_an_input(const Region *region) {
+    for (size_t i = 0; i < region->pairs.count; i++) {
+        const Node *maker = region->pairs.items[i].sides[AFTER]->producer;
+        if (node_is(maker, "Parameter") && maker->made_by == region->step)
+            return true;
+    }
+    return false;
+}
+
 bool trial_judge(const Bench *bench, const Region *region, Verdict *verdict, Error *error) {
     Trial trial = {bench, region, .random = {region->step}, .error = error};
     *verdict = (Verdict){JUDGED_SAME};
     error->message[0] = '\0';
-    if (!try_values(&trial, verdict))
+    region_enter(bench->model, region, AFTER);
+    if (replaces_an_input(region))
+        *verdict = (Verdict){JUDGED_NOT, .reason = "it replaces an input of the model"};
+    else if (!try_values(&trial, verdict))
         *verdict = (Verdict){JUDGED_NOT, .reason = arena_string(bench->arena, error->message)};
     size_t count = bench->probes && verdict->judgement != JUDGED_NOT ? count_probes(region) : 0;
     for (size_t i = 0; i < count && probes[i].name && !run_was_cancelled(error); i++) {

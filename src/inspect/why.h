@@ -48,4 +48,4 @@ void why_print_entry(Text *text, const Session *session, const WhyReport *report
 /* Its first line alone. */
 void why_print_heading(Text *text, const Session *session, const Miss *miss);
 /* "11 of 12 fused", "all 12 fused", or "nothing like it in this model". */
-void why_print_count(Text *text, const Session *session, const WhyReport *report, int stage);
+void why_print_count(Text *text, const Session *session, const WhyReport *report, int index);

@@ -41,9 +41,11 @@ static const Expression *find_argument(const Frame *frame, const char *name) {
 
 /* A label that is a macro's parameter takes the name that the caller gave. */
 static const char *resolve_name(const Frame *frame, const char *name) {
-    for (const Expression *argument; (argument = find_argument(frame, name)) && argument->name;) {
+    for (; frame; frame = frame->caller) {
+        const Expression *argument = find_argument(frame, name);
+        if (!argument || !argument->name)
+            break;
         name = argument->name;
-        frame = frame->caller;
     }
     return name;
 }
@@ -52,9 +54,11 @@ static bool use_variable(Compiler *compiler, const Expression *place, const char
                          int *variable) {
     Variables *variables = compiler->variables;
     *variable = *name ? variables_find(variables, name) : NO_VARIABLE;
-    if (*variable == NO_VARIABLE && variables->count == MAX_VARIABLES)
-        return parser_fail(compiler->parser, place->start, "a pattern may have %d names at most",
-                           MAX_VARIABLES);
+    if (*variable == NO_VARIABLE && variables->count == MAX_VARIABLES) {
+        parser_fail(compiler->parser, place->start, "a pattern may have %d names at most",
+                    MAX_VARIABLES);
+        return false;
+    }
     if (*variable == NO_VARIABLE) {
         *variable = variables->count++;
         variables->names[*variable] = name;

@@ -162,6 +162,9 @@ static void a_run_that_broke_off_opens(void **state) {
     Session *session = open_dumps(*state);
     assert_leads_to(*state, session, "Fourth", fused);
     assert_contains(session->model->notes.items[0], "2 of 4 dumps cannot be read");
+    Scratch *scratch = *state;
+    assert_contains(support_command(&scratch->arena, "why %s", scratch->folder).messages,
+                    "2 of 4 dumps cannot be read");
 }
 
 static void why_names_the_pass_that_fused_and_looks_before_compression(void **state) {
@@ -188,6 +191,15 @@ static void why_names_the_pass_that_fused_and_looks_before_compression(void **st
                     "What the converter fused is one node in this IR");
 }
 
+static void a_new_input_is_no_wrong_result(void **state) {
+    Scratch *scratch = *state;
+    dump(scratch, "Model0_000_First.xml", fused);
+    dump(scratch, "Model0_001_Second.xml", scratch_replace(scratch, fused, "f32[n,4]", "f32[n,m]"));
+    Outcome outcome = support_command(&scratch->arena, "verify %s", scratch->folder);
+    assert_contains(outcome.output, "not checked: it replaces an input of the model");
+    assert_null(strstr(outcome.output, "DIFFERENT"));
+}
+
 static void two_runs_in_one_folder_are_refused(void **state) {
     dump(*state, "Model0_000_First.xml", gates);
     dump(*state, "Model0_000_Other.xml", fused);
@@ -203,6 +215,7 @@ int main(void) {
         scratch_test(dumps_of_bodies_are_left_out),
         scratch_test(a_run_that_broke_off_opens),
         scratch_test(why_names_the_pass_that_fused_and_looks_before_compression),
+        scratch_test(a_new_input_is_no_wrong_result),
         scratch_test(two_runs_in_one_folder_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -359,8 +359,11 @@ static void two_models_are_compared_change_by_change(void **state) {
     Diff diff = {0};
     Error error;
     assert_ok(diff_models(before->model, after->model, NULL, &diff, &error), &error);
+    before->model->path = "/a/folder/with/a/long/name/for/models/old/model.gst";
+    after->model->path = "/a/folder/with/a/long/name/for/models/new/model.gst";
     App *app = app_create_comparison(&diff);
     app_resize(app, 80, 24);
+    assert_shows(app, "┌ old/model.gst");
     assert_selected(app, "a SoftMax");
     assert_shows(app, "axis: 0 -> 1");
     screen_press(app, "n");

@@ -240,6 +240,9 @@ static int run(const Arguments *arguments) {
                       arguments_option(arguments, "at")}};
     if (!answer.session)
         return EXIT_BAD_INPUT;
+    /* Missing weights, or dumps that were left out, limit what the answer can say. */
+    for (size_t i = 0; i < answer.session->model->notes.count; i++)
+        command_say(answer.session->model->notes.items[i]);
     Error error;
     bool is_found = find_answer(&answer, arguments, &error);
     if (is_found)

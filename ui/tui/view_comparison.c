@@ -1,4 +1,5 @@
 /* Two models side by side, as `graphstep diff` pairs their nodes. */
+#include "ui/draw/label.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/views.h"
 
@@ -12,9 +13,11 @@ static void fill(App *app) {
         moves_select_row(app, app->place.scroll.cursor);
 }
 
+/* Without the folders that both files are in. */
 static void add_title(const App *app, Line *title, Side side) {
     const Model *model = side == BEFORE ? app->diff->before : app->diff->after;
-    line_add(title, ROLE_STRONG, model->path);
+    size_t shared = label_shared_scope(app->diff->before->path, app->diff->after->path);
+    line_add(title, ROLE_STRONG, model->path + shared);
     line_format(title, ROLE_FAINT, "  %s", model->format);
 }
 
