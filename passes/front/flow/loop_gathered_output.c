@@ -3,6 +3,7 @@
 #include "passes/front/flow/draft.h"
 #include "passes/front/flow/flow.h"
 #include "passes/front/flow/loop_example.h"
+#include "src/formats/bodies.h"
 
 #define RULE "gathered output"
 
@@ -64,7 +65,7 @@ static void gather(Draft *draft, LoopInput *input, Node *write) {
     bool appends = node_is(write, "tf.TensorListPushBack");
     if (!keeps_last_only(draft, list, write)) {
         PortLink *link = &input->output->link;
-        *link = (PortLink){link->port, link->inner, true, .end = -1, .stride = 1, .part_size = 1};
+        *link = body_sliced_link(link->port, link->inner, 0);
         input->output->minimum = appends ? NULL : node_input(list, 1);
     }
     draft_move_inside(draft, write);

@@ -2,6 +2,7 @@
 #include "passes/front/flow/draft.h"
 #include "passes/front/flow/flow.h"
 #include "passes/front/flow/loop_example.h"
+#include "src/formats/bodies.h"
 
 #define RULE "sliced input"
 
@@ -76,11 +77,8 @@ static void slice_input(Draft *draft, LoopInput *list, Rows rows, const NodeList
     const char *name = rows.tensor->producer->name;
     LoopInput *input =
         draft_add_input(draft, arena_format(&model->arena, "%s/slice", name), rows.tensor);
-    input->link = (PortLink){.inner = input->link.inner,
-                             .sliced = true,
-                             .end = rows.count > 0 ? rows.count - 1 : -1,
-                             .stride = 1,
-                             .part_size = 1};
+    input->link = body_sliced_link(0, input->link.inner, 0);
+    input->link.end = rows.count > 0 ? rows.count - 1 : -1;
     if (rows.count > 0)
         model_note(model, "loop %s: a constant in the model fixes the sequence length at %lld",
                    draft->node->name, (long long)rows.count);

@@ -15,6 +15,15 @@ void parameter_take_facts(Node *parameter, const Tensor *outer) {
     inner->elements = outer->elements;
 }
 
+void bodies_take_facts(Node *node) {
+    for (int b = 0; b < node->body_count; b++)
+        for (int i = 0; i < node->bodies[b].input_count; i++) {
+            const PortLink *link = &node->bodies[b].inputs[i];
+            if (node_input(node, link->port))
+                parameter_take_facts(link->inner, node_input(node, link->port));
+        }
+}
+
 bool parameter_take_constant(Edit *edit, Node *parameter, const Tensor *outer) {
     if (!outer->constant)
         return false;
@@ -34,6 +43,13 @@ Tensor *condition_as_boolean(Edit *edit, Tensor *condition) {
         edit_fail(edit, "its condition is %s, not one value",
                   tensor_label(edit->model->symbols, condition).text);
     return BUILD(edit, "NotEqual($0, 0)", condition);
+}
+
+bool graph_holds_iterator(const Graph *graph) {
+    FOR_EACH_NODE (node, graph)
+        if (node_is(node, "TensorIterator"))
+            return true;
+    return false;
 }
 
 static Comparison compare_dims(const Symbols *symbols, Dim count, Dim size) {
@@ -85,7 +101,7 @@ static void refuse_while(Lower *lower) {
 #define WHILE(name)                                                                                \
     { name, .attributes = "body cond output_shapes parallel_iterations", .lower = refuse_while }
 #define BRANCH(name, function)                                                                     \
-    { name, NULL, BRANCH_ATTRIBUTES, function, .inputs = 1, .prepare_bodies = branch_prepare }
+    { name, NULL, BRANCH_ATTRIBUTES, function, .inputs = 1, .prepare_bodies = bodies_take_facts }
 
 const Lowering tf_flow_lowerings[] = {
     PRIMITIVE("Enter"),

@@ -3,7 +3,6 @@
 
 #include "passes/front/flow/flow.h"
 
-void branch_prepare(Node *node);
 void branch_lower(Lower *lower);
 void case_lower(Lower *lower);
 void loop_prepare(Node *node);
@@ -26,10 +25,15 @@ const Tensor *list_find_rows(const Tensor *list);
 
 /* Gives a body's Parameter all that is known of the tensor that it stands for. */
 void parameter_take_facts(Node *parameter, const Tensor *outer);
+/* Does so for every linked Parameter of the node's bodies. */
+void bodies_take_facts(Node *node);
 /* If that tensor is constant, puts the constant in the Parameter's place and returns true. */
 bool parameter_take_constant(Edit *edit, Node *parameter, const Tensor *outer);
 /* Fails the edit unless the tensor is one truth value or number. */
 NEVER_NULL Tensor *condition_as_boolean(Edit *edit, Tensor *condition);
+
+/* OpenVINO does not load a TensorIterator directly inside another. */
+bool graph_holds_iterator(const Graph *graph);
 
 /* What holds on every run for a count and a size. */
 typedef struct Comparison {

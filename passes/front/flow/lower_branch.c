@@ -3,15 +3,6 @@
 #include "passes/front/flow/lower.h"
 #include "src/graph/assemble.h"
 
-void branch_prepare(Node *node) {
-    for (int b = 0; b < node->body_count; b++)
-        for (int i = 0; i < node->bodies[b].input_count; i++) {
-            const PortLink *link = &node->bodies[b].inputs[i];
-            if (node_input(node, link->port))
-                parameter_take_facts(link->inner, node_input(node, link->port));
-        }
-}
-
 /* The ports of the If that is being built. Port 0 is its condition. */
 typedef struct Ports {
     Edit *edit;

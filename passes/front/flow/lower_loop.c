@@ -89,14 +89,6 @@ static bool runs_once_per_slice(const Draft *draft) {
            tensor_is_true(node_input(draft->condition, 0));
 }
 
-/* OpenVINO does not load a TensorIterator directly inside another. */
-static bool holds_iterator(const Graph *graph) {
-    FOR_EACH_NODE (node, graph)
-        if (node_is(node, "TensorIterator"))
-            return true;
-    return false;
-}
-
 static void become_iterator(Draft *draft) {
     edit_remove(draft->edit, draft->condition);
     draft->condition = NULL;
@@ -185,7 +177,7 @@ static void assemble_loop(Draft *draft) {
     }
     if (edit->failed)
         return;
-    bool is_iterator = runs_once_per_slice(draft) && !holds_iterator(draft->graph);
+    bool is_iterator = runs_once_per_slice(draft) && !graph_holds_iterator(draft->graph);
     if (is_iterator)
         become_iterator(draft);
     else

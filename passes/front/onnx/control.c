@@ -48,16 +48,6 @@ static bool check_ends(Lower *lower, const Ends *ends, bool fit) {
     return fit;
 }
 
-static void prepare_captures(Node *node) {
-    for (int i = 0; i < node->body_count; i++) {
-        for (int j = 0; j < node->bodies[i].input_count; j++) {
-            const PortLink *link = &node->bodies[i].inputs[j];
-            if (node_input(node, link->port))
-                parameter_take_facts(link->inner, node_input(node, link->port));
-        }
-    }
-}
-
 static BodyDraft start_draft(const Body *body, const char *name) {
     BodyDraft draft = {.body = {.name = name, .graph = body->graph}};
     for (int i = 0; i < body->input_count; i++)
@@ -115,7 +105,7 @@ static Shape single_shape(const Tensor *declared) {
 /* A carried value keeps its type and rank, but may grow. While the body runs, the condition that
  * it is given is true. */
 static void prepare_loop(Node *node) {
-    prepare_captures(node);
+    bodies_take_facts(node);
     if (node->body_count != 1)
         return;
     Ends ends = list_ends(node, node->bodies);
@@ -276,7 +266,7 @@ static Shape shape_without_axis(const Shape *shape, int64_t given) {
 
 /* Unlike a Loop's, the states of a Scan keep their shapes. */
 static void prepare_scan(Node *node) {
-    prepare_captures(node);
+    bodies_take_facts(node);
     if (node->body_count != 1)
         return;
     Ends ends = list_ends(node, node->bodies);
@@ -307,12 +297,9 @@ static void slice_input(Lower *lower, BodyDraft *draft, int port, Node *formal, 
     LIST_PUSH(&draft->inputs, sliced_link(port, parameter, axis, is_reversed));
 }
 
-static bool holds_iterator(const Graph *graph) {
-    FOR_EACH_NODE (node, graph) {
-        if (node_is(node, "TensorIterator"))
-            return true;
-    }
-    return false;
+static bool has_no_steps(const Lower *lower, int first_scanned) {
+    return onnx_dim(lower_input(lower, first_scanned),
+                    scan_setting(lower->node, "scan_input_axes", 0)) == 0;
 }
 
 /* The runtime does not load one TensorIterator inside another, so the outer one is a Loop. */
@@ -345,7 +332,9 @@ static void replace_scan(Lower *lower, const Ends *ends, int states) {
               scan_setting(node, "scan_output_axes", port - states),
               scan_setting(node, "scan_output_directions", port - states) != 0);
     Body body = body_finish(&draft, lower->edit->model);
-    if (!lower->edit->failed && holds_iterator(body.graph))
+    if (!lower->edit->failed && has_no_steps(lower, states))
+        edit_fail(lower->edit, "it scans an axis of size 0");
+    if (!lower->edit->failed && graph_holds_iterator(body.graph))
         finish_scan_as_loop(lower, &body, states);
     else
         edit_replace_node(lower->edit, lower->node,
@@ -366,7 +355,7 @@ static void lower_scan(Lower *lower) {
 }
 
 const Lowering onnx_control_lowerings[] = {
-    {"If", .lower = lower_if, .inputs = 1, .prepare_bodies = prepare_captures},
+    {"If", .lower = lower_if, .inputs = 1, .prepare_bodies = bodies_take_facts},
     {"Loop", .lower = lower_loop, .prepare_bodies = prepare_loop},
     {"Scan", NULL,
      "num_scan_inputs scan_input_axes scan_input_directions scan_output_axes "

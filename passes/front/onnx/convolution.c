@@ -151,8 +151,7 @@ static void lower_causal(Lower *lower) {
 }
 
 const Lowering onnx_convolution_lowerings[] = {
-    {"Conv", NULL, "auto_pad dilations group kernel_shape pads strides", lower_convolution,
-     .inputs = 2},
+    {"Conv", NULL, CONVOLUTION_ATTRIBUTES, lower_convolution, .inputs = 2},
     {"ConvTranspose", NULL,
      "auto_pad dilations group kernel_shape output_padding output_shape pads strides",
      lower_transposed, .inputs = 2},

@@ -25,6 +25,8 @@ extern const Lowering onnx_sequence_lowerings[];
 extern const Lowering onnx_signal_lowerings[];
 extern const Lowering onnx_slicing_lowerings[];
 
+#define CONVOLUTION_ATTRIBUTES "auto_pad dilations group kernel_shape pads strides"
+
 /* A convolution by the node's attributes. `bias` may be NULL. */
 NEVER_NULL Tensor *onnx_convolve(Lower *lower, Tensor *data, Tensor *weights, Tensor *bias);
 /* `bias` may be NULL. */

@@ -299,8 +299,6 @@ static void lower_block_product(Lower *lower) {
     finish_with_bias(lower, product, weights->type, 5);
 }
 
-#define CONVOLUTION_ATTRIBUTES "auto_pad dilations group kernel_shape pads strides"
-
 const Lowering onnx_quantization_lowerings[] = {
     {"QuantizeLinear", NULL, "axis block_size output_dtype precision saturate", lower_quantize,
      .inputs = 2},
