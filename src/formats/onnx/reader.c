@@ -1,7 +1,8 @@
 #include "src/formats/onnx/reader.h"
 
+#include "src/formats/onnx/types.h"
+
 enum {
-    NEWEST_OPSET = 27,
     FIRST_IR_WITH_OPSETS = 3,
     /* What a model may take in memory once its functions are expanded. */
     EXPANSION_ALLOWANCE = 64 << 20,
@@ -19,9 +20,9 @@ static void describe_producer(Model *model, const Onnx__Model *source, const Onn
         text_format(&text, "%sopset %lld", text.length ? ", " : "", (long long)opset->version);
     if (text.length)
         model->producer = text_finish(&text, &model->arena);
-    if (opset && opset->version > NEWEST_OPSET)
+    if (opset && opset->version > ONNX_NEWEST_OPSET)
         model_note(model, "opset %lld is newer than graphstep; its ops are read as in opset %d",
-                   (long long)opset->version, NEWEST_OPSET);
+                   (long long)opset->version, ONNX_NEWEST_OPSET);
 }
 
 static void index_functions(OnnxReader *reader, const Onnx__Model *source) {

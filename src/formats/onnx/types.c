@@ -1,5 +1,7 @@
 #include "src/formats/onnx/types.h"
 
+#include "src/base/text.h"
+
 static const struct {
     ElementType type;
     const char *name; /* where there is no type */
@@ -32,6 +34,10 @@ static const struct {
     [25] = {.name = "uint2"},
     [26] = {.name = "int2"},
 };
+
+int onnx_implied_version(const char *op) {
+    return string_starts_with(op, "onnx.") ? ONNX_NEWEST_OPSET : 0;
+}
 
 static size_t row_of(int64_t code) {
     return (uint64_t)code < COUNT_OF(types) ? (size_t)code : 0;

@@ -2,6 +2,7 @@
 
 #include "src/formats/bodies.h"
 #include "src/formats/listing.h"
+#include "src/formats/onnx/types.h"
 #include "src/graph/assemble.h"
 #include "src/graph/infer.h"
 
@@ -170,6 +171,7 @@ static const Op *find_op(const TextScope *scope, const Expression *call) {
 static Node *assemble_call(const TextScope *scope, const Call *call, int output_count) {
     Node *node = assemble_node(scope->graph, call->op, call->definition->name, call->input_count,
                                output_count);
+    node->version = onnx_implied_version(call->op->name);
     for (int port = 0; port < call->input_count; port++)
         if (call->inputs[port])
             assemble_connect(node, port, call->inputs[port]);
@@ -301,7 +303,8 @@ bool text_scope_define(TextScope *scope, const Definition *definition) {
         return parser_fail(parser_of(scope), expression->start, "%s is defined twice", node->name);
     *slot = node;
     name_outputs(scope, node, definition);
-    node->version = definition->version;
+    if (definition->version > 0)
+        node->version = definition->version;
     node->control_count = (int)definition->controls.count;
     node->controls = ARENA_NEW(arena_of(scope), Node *, definition->controls.count);
     for (int i = 0; i < node->control_count; i++)

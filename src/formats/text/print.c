@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/formats/listing.h"
+#include "src/formats/onnx/types.h"
 #include "src/formats/text/annotation.h"
 #include "src/formats/weights.h"
 #include "src/formats/writers.h"
@@ -212,7 +213,7 @@ static void print_node(Printer *printer, const Node *node) {
                      is_opaque ? NULL : node->op->attributes, node->input_count > 0 ? ", " : "");
     text_append(text, ")");
     print_outputs(printer, node);
-    if (is_opaque && node->version > 0)
+    if (is_opaque && node->version != onnx_implied_version(node->op->name))
         text_format(text, " version %d", node->version);
     print_controls(printer, node);
     if (printer->weights && node->remark_count > 0) {
