@@ -70,8 +70,8 @@ static bool read_input(NameScope *scope, const Onnx__ValueInfo *info) {
     Graph *graph = scope->reading->graph;
     bool is_main = !scope->reading->outer;
     Binding *binding = onnx_binding(scope, info->name);
-    /* Before IR version 4, every initializer is listed as an input too. */
-    if (is_main && binding->tensor && !node_is(binding->tensor->producer, "Parameter"))
+    /* Before IR version 4, every initializer is listed as an input too, also in a body. */
+    if (binding->tensor && !node_is(binding->tensor->producer, "Parameter"))
         return true;
     const char *refusal = is_main ? input_refusal(&model->arena, info) : NULL;
     Shape shape = declared_shape(scope->reader, info);

@@ -223,6 +223,15 @@ static void bodies_capture_outer_tensors(void **state) {
     assert_result(*state, file, "f32[2]", "-1 -4");
 }
 
+static void a_body_may_list_its_initializers_as_inputs(void **state) {
+    const char *file = MODEL(
+        "5{8'c' 2=9 9<01>}" NODE(
+            "If", "1'c' 2'y'" BRANCH("then_branch", WEIGHT(ONE_TWO) INPUT("w", "") OUTPUT("w"))
+                      BRANCH("else_branch", WEIGHT(ONE_TWO) OUTPUT("w"))) OUTPUT("y"),
+        "");
+    assert_result(*state, file, "f32[2]", "1 2");
+}
+
 static void declared_types_yield_to_inferred_ones(void **state) {
     const char *file =
         MODEL(WEIGHT(ONE_TWO) NODE("Neg", "1'w' 2'y'") "12{1'y' 2{1{1=1 2{1{1=7}}}}}", "");
@@ -286,6 +295,7 @@ int main(void) {
         scratch_test(functions_expand_with_their_callers_attributes),
         scratch_test(endless_functions_are_refused),
         scratch_test(bodies_capture_outer_tensors),
+        scratch_test(a_body_may_list_its_initializers_as_inputs),
         scratch_test(declared_types_yield_to_inferred_ones),
         scratch_test(unsupported_tensors_still_open),
         scratch_test(faults_are_named),
