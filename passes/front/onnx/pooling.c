@@ -63,15 +63,51 @@ static Tensor *average(Lower *lower, const Window *window, Tensor *data, bool co
                         value_boolean(!counts_padding));
 }
 
+/* Whether there are pads, and rounding up may take the last window past them. */
+static bool may_overhang_pads(const Lower *lower, const Window *window) {
+    bool has_pads = false, may_overhang = false;
+    for (int axis = 0; axis < window->count; axis++) {
+        int64_t pads = window->before[axis] + window->after[axis], stride = window->strides[axis];
+        Dim size = onnx_dim(lower_input(lower, 0), axis + 2);
+        has_pads |= pads > 0;
+        may_overhang |= dim_is_number(size)
+                            ? (size % stride + pads - window->kernel[axis]) % stride != 0
+                            : stride > 1;
+    }
+    return has_pads && may_overhang && onnx_flag(lower, "ceil_mode", false);
+}
+
+/* For each window along an axis, its elements in the data over those in the padded data. */
+static Tensor *share_of_data(Lower *lower, const Window *window, Tensor *means, int axis) {
+    Edit *edit = lower->edit;
+    Tensor *starts =
+        BUILD(edit, "Subtract(Multiply($0, $1), $2)", onnx_positions(edit, means, axis + 2),
+              window->strides[axis], window->before[axis]);
+    Tensor *shares = BUILD(edit,
+                           "Divide(f32(Subtract(Minimum($1, $2), Maximum($0, 0))), "
+                           "f32(Subtract(Minimum($1, Add($2, $3)), $0)))",
+                           starts, BUILD(edit, "Add($0, $1)", starts, window->kernel[axis]),
+                           onnx_size(edit, lower_input(lower, 0), axis + 2), window->after[axis]);
+    return onnx_along_axis(edit, lower_convert(edit, shares, means->type), axis + 2,
+                           window->count + 2);
+}
+
+/* Where it counts the pads, the runtime counts the elements past them too. So it is left to count
+ * neither, and the means are scaled. */
 static void lower_average_pool(Lower *lower) {
     Window window;
     bool counts_padding = onnx_flag(lower, "count_include_pad", false);
     if (!read_window(lower, &window))
         return;
-    /* With dilations, the runtime would count the elements past the padding too. */
     if (counts_padding && is_dilated(&window))
         onnx_require_attribute(lower, "ceil_mode", 0);
-    lower_finish(lower, average(lower, &window, lower_input(lower, 0), counts_padding));
+    bool is_scaled = counts_padding && may_overhang_pads(lower, &window);
+    Tensor *means = average(lower, &window, lower_input(lower, 0), counts_padding && !is_scaled);
+    Tensor *result = means;
+    for (int axis = 0; is_scaled && axis < window.count; axis++)
+        result = BUILD(lower->edit, "Multiply($0, $1)", result,
+                       share_of_data(lower, &window, means, axis));
+    lower_finish(lower, result);
 }
 
 static void lower_norm_pool(Lower *lower) {

@@ -13,37 +13,67 @@ static bool is_given(const Tensor *tensor) {
     return tensor && shape_count(&tensor->shape) != 0;
 }
 
-/* Whether the resizing is sure to leave this axis as it is. */
-static bool keeps_axis(const Resizing *resizing, const Tensor *data, int axis) {
+/* Exporters join the ones of batch and channels to the scales that they compute. */
+static const Constant *leading_scales(const Tensor *scales) {
+    const Node *source = scales->producer;
+    return !scales->constant && node_is(source, "Concat") ? node_input(source, 0)->constant
+                                                          : scales->constant;
+}
+
+/* Whether this entry of the target is sure to leave its axis as it is. */
+static bool keeps_axis(const Resizing *resizing, const Tensor *data, int entry, int64_t axis) {
     Dim sizes[MAX_RANK];
-    const Constant *scales = resizing->target->constant;
     if (resizing->by_sizes)
-        return tensor_dims(resizing->target, sizes, MAX_RANK) > axis &&
-               dim_same(sizes[axis], onnx_dim(data, axis));
-    return constant_is_small(scales) && scales->count > (size_t)axis &&
-           constant_real(scales, (size_t)axis) == 1;
+        return tensor_dims(resizing->target, sizes, MAX_RANK) > entry &&
+               dim_same(sizes[entry], onnx_dim(data, axis));
+    const Constant *scales = leading_scales(resizing->target);
+    return constant_is_small(scales) && scales->count > (size_t)entry &&
+           constant_real(scales, (size_t)entry) == 1;
 }
 
-static bool changes_leading_axes(const Resizing *resizing, const Tensor *data) {
-    AxisSet axes;
-    if (resizing->axes)
-        return !tensor_axes(resizing->axes, data->shape.rank, &axes) || (axes & 3) != 0;
-    return !keeps_axis(resizing, data, 0) || !keeps_axis(resizing, data, 1);
+/* The axes that may change, and their entries in the target. */
+typedef struct Changes {
+    int64_t axes[MAX_RANK], entries[MAX_RANK];
+    int count;
+    bool has_leading_axis; /* batch or channels */
+} Changes;
+
+static Changes list_changes(const Resizing *resizing, const Tensor *data) {
+    Changes changes = {0};
+    int64_t listed[MAX_RANK];
+    int count =
+        resizing->axes ? tensor_integers(resizing->axes, listed, MAX_RANK) : data->shape.rank;
+    for (int entry = 0; entry < count; entry++) {
+        int64_t axis = resizing->axes ? listed[entry] : entry;
+        if (keeps_axis(resizing, data, entry, axis))
+            continue;
+        changes.has_leading_axis |= axis < 2;
+        changes.axes[changes.count] = axis;
+        changes.entries[changes.count++] = entry;
+    }
+    return changes;
 }
 
-/* The runtime's fast linear mode handles the spatial axes only. */
-static void narrow_to_spatial_axes(Edit *edit, Resizing *resizing, const Tensor *data) {
+/* The runtime's kernels resize the spatial axes. It moves others there only if the node lists
+ * them. */
+static void narrow_axes(Edit *edit, Resizing *resizing, const Tensor *data) {
     int rank = data->shape.rank;
-    if (resizing->axes || rank < 3 || changes_leading_axes(resizing, data))
-        return;
-    resizing->axes = onnx_axis_range(edit, 2, rank);
-    resizing->target = BUILD(edit, "Gather($0, $1, 0)", resizing->target, resizing->axes);
+    Changes changes = list_changes(resizing, data);
+    Tensor *entries = NULL;
+    if (rank >= 3 && changes.has_leading_axis && changes.count < rank) {
+        resizing->axes = BUILD(edit, "i64($0)", INTEGERS(changes.axes, changes.count));
+        entries = BUILD(edit, "i64($0)", INTEGERS(changes.entries, changes.count));
+    } else if (rank >= 3 && !changes.has_leading_axis && !resizing->axes) {
+        entries = resizing->axes = onnx_axis_range(edit, 2, rank);
+    }
+    if (entries)
+        resizing->target = BUILD(edit, "Gather($0, $1, 0)", resizing->target, entries);
 }
 
 static void interpolate(Lower *lower, Resizing *resizing) {
     Edit *edit = lower->edit;
     Tensor *data = lower_input(lower, 0);
-    narrow_to_spatial_axes(edit, resizing, data);
+    narrow_axes(edit, resizing, data);
     lower_finish(lower, BUILD(edit,
                               "Interpolate($0, $1, $2, mode=$3, shape_calculation_mode=$4, "
                               "coordinate_transformation_mode=$5, nearest_mode=$6, cube_coeff=$7)",
@@ -77,12 +107,16 @@ static void lower_upsample(Lower *lower) {
 static Tensor *sample_positions(Lower *lower, Tensor *size, Tensor *count, Tensor *scale) {
     const char *expression = onnx_choose(
         lower, "coordinate_transformation_mode",
-        SPELLINGS({"half_pixel", "$0"}, {"pytorch_half_pixel", "Select(Greater($2, 1), $0, 0)"},
-                  {"half_pixel_symmetric", "Add($0, Divide(Subtract($1, Divide($2, $3)), 2))"}));
-    Tensor *centres = BUILD(
-        lower->edit, "Subtract(Divide(Range(f32(0.5), $0, f32(1), output_type=f32), $1), 0.5)",
-        count, scale);
-    return BUILD(lower->edit, expression, centres, size, count, scale);
+        SPELLINGS(
+            {"half_pixel", "Subtract(Divide(Add($0, 0.5), $3), 0.5)"},
+            {"pytorch_half_pixel",
+             "Select(Greater($2, 1), Subtract(Divide(Add($0, 0.5), $3), 0.5), 0)"},
+            {"half_pixel_symmetric", "Add(Divide(Subtract($0, Divide(Subtract($2, 1), 2)), $3), "
+                                     "Divide(Subtract($1, 1), 2))"},
+            {"align_corners", "Divide(Multiply($0, Subtract($1, 1)), Maximum(Subtract($2, 1), 1))"},
+            {"asymmetric", "Divide($0, $3)"}));
+    Tensor *indices = BUILD(lower->edit, "Range(f32(0), $0, f32(1), output_type=f32)", count);
+    return BUILD(lower->edit, expression, indices, size, count, scale);
 }
 
 static Tensor *weigh_distances(Lower *lower, Tensor *distances, bool is_cubic) {
@@ -126,46 +160,53 @@ static Tensor *filter_axis(Lower *lower, const Resizing *resizing, Tensor *data,
 static void resize_by_products(Lower *lower, const Resizing *resizing) {
     Edit *edit = lower->edit;
     Tensor *data = lower_input(lower, 0), *result = lower_convert(edit, data, TYPE_F32);
-    int64_t axes[MAX_RANK];
-    int count = tensor_integers(resizing->axes ? resizing->axes
-                                               : onnx_axis_range(edit, 0, data->shape.rank),
-                                axes, MAX_RANK);
-    if (count < 1 || element_is_integer(data->type))
+    Changes changes = list_changes(resizing, data);
+    if (data->shape.rank < 1 || element_is_integer(data->type))
         edit_fail(edit, "this filter needs real numbers of known rank");
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < changes.count; i++) {
         int axis;
-        if ((resizing->axes || !keeps_axis(resizing, data, i)) &&
-            lower_axis(lower, data, axes[i], &axis))
-            result = filter_axis(lower, resizing, result, axis,
-                                 BUILD(edit, "f32(Gather($0, $1, 0))", resizing->target, i));
+        if (lower_axis(lower, data, changes.axes[i], &axis))
+            result = filter_axis(
+                lower, resizing, result, axis,
+                BUILD(edit, "f32(Gather($0, $1, 0))", resizing->target, changes.entries[i]));
     }
     lower_finish(lower, lower_convert(edit, result, data->type));
 }
 
+/* The runtime's cubic kernel gives wrong values if there are more axes than spatial places. */
 static bool needs_products(const Lower *lower, const Resizing *resizing) {
     if (string_equal(resizing->mode, "nearest"))
         return false;
+    int rank = lower_input(lower, 0)->shape.rank;
+    Changes changes = list_changes(resizing, lower_input(lower, 0));
     return onnx_flag(lower, "antialias", false) ||
            string_equal(resizing->coordinates, "half_pixel_symmetric") ||
-           (string_equal(resizing->mode, "cubic") && onnx_flag(lower, "exclude_outside", false));
+           (string_equal(resizing->mode, "cubic") &&
+            (onnx_flag(lower, "exclude_outside", false) ||
+             (changes.has_leading_axis && rank > 2 && changes.count > rank - 2)));
 }
 
-static void check_coordinates(Lower *lower, const Resizing *resizing) {
-    if (!string_in_words(resizing->coordinates, "half_pixel pytorch_half_pixel align_corners "
-                                                "asymmetric tf_half_pixel_for_nn"))
-        onnx_refuse_attribute(lower, "coordinate_transformation_mode");
-    /* Where a scale gives a fractional size, ONNX's reference aligns the corners to that, and
-     * ONNX Runtime and PyTorch to the whole size. Exporters write constants and mean the latter. */
+/* Where a scale gives a fractional size, ONNX's reference aligns the corners to that, and
+ * ONNX Runtime and PyTorch to the whole size. Exporters write constants and mean the latter. */
+static void check_corners(Lower *lower, const Resizing *resizing) {
     if (!resizing->by_sizes && !resizing->target->constant &&
         string_equal(resizing->coordinates, "align_corners"))
         edit_fail(lower->edit, "align_corners is not supported with scales that are not constant");
+}
+
+static void check_target(Lower *lower, const Resizing *resizing) {
+    int rank = lower_input(lower, 0)->shape.rank;
+    Dim count = resizing->axes ? onnx_dim(resizing->axes, 0) : rank;
+    if (rank != RANK_UNKNOWN &&
+        (count > rank || dim_conflict(onnx_dim(resizing->target, 0), count)))
+        edit_fail(lower->edit, "its scales or sizes do not have one entry for each axis");
 }
 
 static void lower_resize(Lower *lower) {
     bool by_sizes = is_given(lower_input(lower, 3));
     Resizing resizing = {
         .target = lower_input(lower, by_sizes ? 3 : 2),
-        .axes = onnx_list_operand(lower, 4, "axes"),
+        .axes = onnx_list_operand(lower, MAX_PORTS, "axes"),
         .by_sizes = by_sizes,
         .mode = read_mode(lower),
         .coordinates = node_string(lower->node, "coordinate_transformation_mode", "half_pixel"),
@@ -183,12 +224,15 @@ static void lower_resize(Lower *lower) {
         onnx_choose(lower, "keep_aspect_ratio_policy", SPELLINGS({"stretch", ""}));
     if (resizing.axes && lower_rank(lower, lower_input(lower, 0), &rank))
         resizing.axes = onnx_positive_axes(lower->edit, resizing.axes, rank);
-    if (needs_products(lower, &resizing)) {
+    check_target(lower, &resizing);
+    check_corners(lower, &resizing);
+    if (needs_products(lower, &resizing))
         resize_by_products(lower, &resizing);
-        return;
-    }
-    check_coordinates(lower, &resizing);
-    interpolate(lower, &resizing);
+    else if (string_in_words(resizing.coordinates, "half_pixel pytorch_half_pixel align_corners "
+                                                   "asymmetric tf_half_pixel_for_nn"))
+        interpolate(lower, &resizing);
+    else
+        onnx_refuse_attribute(lower, "coordinate_transformation_mode");
 }
 
 static void lower_grid_sample(Lower *lower) {
