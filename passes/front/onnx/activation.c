@@ -30,9 +30,9 @@ static void lower_clip(Lower *lower) {
         return;
     }
     if (lowest)
-        result = BUILD(edit, "Maximum($0, $1)", result, lowest);
+        result = BUILD(edit, "Maximum($0, $1)", result, onnx_scalar(edit, lowest));
     if (highest)
-        result = BUILD(edit, "Minimum($0, $1)", result, highest);
+        result = BUILD(edit, "Minimum($0, $1)", result, onnx_scalar(edit, highest));
     lower_finish(lower, lowest || highest ? result : lower_build(lower, "Identity($0)"));
 }
 
@@ -76,7 +76,7 @@ static void lower_softmax(Lower *lower) {
 static void lower_flat_softmax(Lower *lower) {
     Tensor *data = lower_input(lower, 0);
     int64_t axis = node_integer(lower->node, "axis", 1);
-    if (axis == -1 || axis == data->shape.rank - 1) {
+    if (axis == -1 || (axis >= 0 && axis == data->shape.rank - 1)) {
         lower_finish(lower, apply_along(lower, data, axis));
         return;
     }

@@ -172,6 +172,27 @@ static void lower_attention(Lower *lower) {
                 onnx_is_read(lower, 2) ? attention.values : NULL, attention.scores[mode]);
 }
 
+/* A vector that is twice as long as the batch has each sequence's start after the ends. */
+static void mask_outside(Attention *attention, Tensor *bounds, double penalty) {
+    Edit *edit = attention->lower->edit;
+    Tensor *ends = bounds;
+    if (!dim_same(onnx_dim(bounds, 0), onnx_dim(attention->queries, 0))) {
+        Tensor *batch = onnx_size_vector(edit, attention->queries, 0);
+        ends = BUILD(edit, "Slice($0, [0], $1, [1])", bounds, batch);
+        Tensor *starts = BUILD(edit,
+                               "Select(Equal(ShapeOf($0), Multiply($1, 2)), "
+                               "Slice($0, Negative($1), [$2], [1]), 0)",
+                               bounds, batch, INT32_MAX);
+        mask_keys(attention, "GreaterEqual($0, $1)", per_batch(edit, starts), penalty);
+    }
+    mask_beyond(attention, ends, penalty);
+}
+
+static bool holds_bounds(const Attention *attention, const Tensor *mask) {
+    Dim batch = onnx_dim(attention->queries, 0), length = onnx_dim(mask, 0);
+    return mask->shape.rank == 1 && (!dim_conflict(length, batch) || length - batch == batch);
+}
+
 /* ONNX Runtime's mask is a length for each sequence, or a 0 or 1 for each key or each score. */
 static void add_runtime_masks(Attention *attention, Tensor *mask, Tensor *bias, Tensor *past) {
     Lower *lower = attention->lower;
@@ -179,8 +200,8 @@ static void add_runtime_masks(Attention *attention, Tensor *mask, Tensor *bias, 
     double penalty = node_real(lower->node, "mask_filter_value", -10000);
     int rank = mask ? mask->shape.rank : 0;
     add_bias(attention, bias);
-    if (rank == 1 && !dim_conflict(onnx_dim(mask, 0), onnx_dim(attention->queries, 0)))
-        mask_beyond(attention, mask, penalty);
+    if (mask && holds_bounds(attention, mask))
+        mask_outside(attention, mask, penalty);
     else if (rank == 2 || rank == 3)
         add_bias(attention, mask_as_bias(attention,
                                          BUILD(edit, "Greater(Unsqueeze($0, $1), 0)", mask,
@@ -269,7 +290,8 @@ static Attention read_grouped(Lower *lower) {
     return (Attention){lower, first, onnx_sibling(edit, first, 1), onnx_sibling(edit, first, 2)};
 }
 
-/* The cache grows to the total length, unless it is that long already. */
+/* The cache grows to the total length, unless it is that long already. Past the new tokens it is
+ * cleared, since even a weight of 0 does not hide a NaN there. */
 static Tensor *write_cache(Lower *lower, Tensor *cache, Tensor *heads, Tensor *positions) {
     Edit *edit = lower->edit;
     if (!cache)
@@ -277,10 +299,14 @@ static Tensor *write_cache(Lower *lower, Tensor *cache, Tensor *heads, Tensor *p
     Tensor *growth =
         BUILD(edit, "Maximum(Subtract(i64($0), $1), 0)",
               onnx_vector(edit, onnx_required_input(lower, 6)), onnx_size_vector(edit, cache, 2));
+    Tensor *written =
+        BUILD(edit,
+              "ScatterElementsUpdate(Pad($0, [0, 0, 0, 0], Concat([0, 0], $1, [0], axis=0), "
+              "like($0, 0), pad_mode=\"constant\"), Broadcast($2, ShapeOf($3)), $3, 2)",
+              cache, growth, positions, heads);
     return BUILD(edit,
-                 "ScatterElementsUpdate(Pad($0, [0, 0, 0, 0], Concat([0, 0], $1, [0], axis=0), "
-                 "like($0, 0), pad_mode=\"constant\"), Broadcast($2, ShapeOf($3)), $3, 2)",
-                 cache, growth, positions, heads);
+                 "Select(LessEqual(Unsqueeze($0, [1]), ReduceMax($1, [2], keep_dims=true)), $2, 0)",
+                 onnx_positions(edit, written, 2), positions, written);
 }
 
 static void rotate_grouped(Attention *attention, Tensor *positions) {
@@ -297,7 +323,8 @@ static void rotate_grouped(Attention *attention, Tensor *positions) {
 /* Each sequence's new tokens end at its entry of seqlens_k, or start a padded prompt. */
 static void lower_grouped(Lower *lower) {
     Edit *edit = lower->edit;
-
+    for (int port = 12; port < lower->node->input_count; port++)
+        onnx_refuse_input(lower, port, "for a quantised cache or normalised heads");
     onnx_refuse_input(lower, 9, "position_ids");
     onnx_refuse_input(lower, 11, "head_sink");
     if (node_integer(lower->node, "smooth_softmax", 0) > 0)

@@ -29,7 +29,20 @@ void onnx_refuse_output(Lower *lower, int port, const char *name) {
         edit_fail(lower->edit, "the output %s is not supported", name);
 }
 
+/* One of another kind would be read as if it were absent. */
+static void require_kind(Lower *lower, const char *name, ValueKind kind) {
+    const Value *value = node_attribute(lower->node, name);
+    if (value && value->kind != kind)
+        onnx_refuse_attribute(lower, name);
+}
+
+Integers onnx_integers(Lower *lower, const char *name) {
+    require_kind(lower, name, VALUE_INTEGERS);
+    return node_integers(lower->node, name);
+}
+
 const char *onnx_choose(Lower *lower, const char *name, const Spelling *spellings) {
+    require_kind(lower, name, VALUE_STRING);
     const char *given = node_string(lower->node, name, spellings[0].onnx);
     for (const Spelling *spelling = spellings; spelling->onnx; spelling++)
         if (string_equal(spelling->onnx, given))
@@ -62,7 +75,7 @@ Tensor *onnx_required_input(Lower *lower, int port) {
 Tensor *onnx_list_operand(Lower *lower, int port, const char *name) {
     if (!node_attribute(lower->node, name))
         return lower_input(lower, port);
-    return build_operand(lower->edit, value_integers(node_integers(lower->node, name)), TYPE_I64);
+    return build_operand(lower->edit, value_integers(onnx_integers(lower, name)), TYPE_I64);
 }
 
 Tensor *onnx_scalar_input(Lower *lower, int port, double fallback, ElementType type) {

@@ -22,6 +22,8 @@ typedef struct Spelling {
 
 /* The first spelling is the attribute's default. */
 const char *onnx_choose(Lower *lower, const char *name, const Spelling *spellings);
+/* A list of integers; empty if absent. */
+Integers onnx_integers(Lower *lower, const char *name);
 bool onnx_flag(const Lower *lower, const char *name, bool fallback);
 /* An attribute that holds one of ONNX's numbers for element types, where 0 counts as absent. */
 ElementType onnx_type_attribute(Lower *lower, const char *name, ElementType fallback);

@@ -79,7 +79,7 @@ static void lower_unsqueeze(Lower *lower) {
 
 static void lower_transpose(Lower *lower) {
     Tensor *data = lower_input(lower, 0);
-    Integers order = node_integers(lower->node, "perm");
+    Integers order = onnx_integers(lower, "perm");
     int64_t reversed[MAX_RANK];
     if (order.count == 0 && data->shape.rank != RANK_UNKNOWN) {
         for (int axis = 0; axis < data->shape.rank; axis++)

@@ -105,16 +105,20 @@ static TensorList list_elements(Lower *lower) {
 static void lower_element(Lower *lower) {
     Edit *edit = lower->edit;
     const Node *source = node_producer(lower->node, 0);
+    size_t position;
     if (is_split(source)) {
         Tensor *index = lower_convert(edit, onnx_scalar(edit, lower_input(lower, 1)), TYPE_I64);
-        int64_t known;
-        if (!tensor_integer(index, &known) || known < 0)
-            index = BUILD(edit, "FloorMod($0, $1)", index, count_parts(lower, source));
+        Tensor *parts = count_parts(lower, source);
+        int64_t known, count;
+        bool is_known = tensor_integer(index, &known);
+        if (is_known && tensor_integer(parts, &count))
+            read_position(lower, index, (size_t)count, (size_t)count, &position);
+        if (!is_known || known < 0)
+            index = BUILD(edit, "FloorMod($0, $1)", index, parts);
         lower_finish(lower, take_part(lower, source, index));
         return;
     }
     TensorList elements = list_elements(lower);
-    size_t position;
     if (read_position(lower, lower_input(lower, 1), elements.count, elements.count, &position) &&
         position < elements.count)
         lower_finish(lower, BUILD(edit, "Identity($0)", elements.items[position]));

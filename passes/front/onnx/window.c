@@ -6,7 +6,7 @@ enum {
 
 bool window_read_list(Lower *lower, const char *name, int count, int64_t fallback,
                       int64_t *values) {
-    Integers given = node_integers(lower->node, name);
+    Integers given = onnx_integers(lower, name);
     bool fits = given.count == 0 || given.count == (size_t)count;
     for (int i = 0; i < count; i++) {
         values[i] = fits && given.count > 0 ? given.items[i] : fallback;

@@ -87,6 +87,17 @@ static void sequences_resolve_to_their_tensors(void **state) {
                           "f32[3,1]", "1 4 2");
 }
 
+static void a_position_past_the_parts_is_refused(void **state) {
+    (void)state;
+    Session *session = support_run("parts = onnx.SplitToSequence(f32([1, 2]))\n"
+                                   "y = Result(onnx.SequenceAt(parts, i64(2)))\n",
+                                   "onnx-lower");
+    const Node *taker = node_producer(session->model->graph->last, 0);
+    assert_non_null(taker->refusal);
+    assert_contains(taker->refusal, "no position 2");
+    session_free(session);
+}
+
 static void old_broadcasting_aligns_at_its_axis(void **state) {
     (void)state;
     assert_lowered_output("x = Const(0) : f32[2,2]\n"
@@ -142,6 +153,47 @@ static void lengths_of_dynamic_sequences_bring_a_clip(void **state) {
     session_free(session);
 }
 
+static void an_op_without_a_version_has_its_newest_meaning(void **state) {
+    (void)state;
+    assert_lowered_output("x = Const(0) : f32[1,2,2]\ny = Result(onnx.Softmax(x, axis=1))\n",
+                          "f32[1,2,2]", "0.5 0.5 0.5 0.5");
+}
+
+static void old_softmax_flattens_a_tensor_of_unknown_rank(void **state) {
+    (void)state;
+    assert_int_equal(count_lowered("x = Parameter() : f32[...]\n"
+                                   "s = onnx.Softmax(x, axis=-2) version 11\ny = Result(s)\n",
+                                   "Reshape"),
+                     2);
+}
+
+#define OVERHANG(width)                                                                            \
+    "x = Const(3) : f32[1,1," width "]\ny = Result(onnx.AveragePool(x, kernel_shape=[3],\n"        \
+    " strides=[2], pads=[1, 1], ceil_mode=1, count_include_pad=1))\n"
+
+static void means_past_the_pads_are_scaled(void **state) {
+    (void)state;
+    assert_lowered_output(OVERHANG("4"), "f32[1,1,3]", "2 3 1.5");
+    assert_int_equal(count_lowered(OVERHANG("5"), "Multiply"), 0);
+    assert_int_not_equal(count_lowered(OVERHANG("4"), "Multiply"), 0);
+}
+
+#define CUBIC(scales)                                                                              \
+    "x = Parameter() : f32[1,2,2,3]\ns = Parameter() : f32[2]\n"                                   \
+    "y = Result(onnx.Resize(x, _, " scales ", mode=\"cubic\"))\n"
+
+static void cubic_resizing_keeps_off_leading_axes(void **state) {
+    (void)state;
+    assert_int_equal(count_lowered(CUBIC("f32([1, 2, 2, 2])"), "MatMul"), 3);
+    assert_int_equal(count_lowered(CUBIC("onnx.Concat(f32([1, 1]), s, axis=0)"), "MatMul"), 0);
+    Session *session = support_run(CUBIC("f32([1, 2, 2, 1])"), "onnx-lower");
+    int64_t axes[MAX_RANK];
+    const Node *resize = node_producer(session->model->graph->last, 0);
+    assert_int_equal(tensor_integers(node_input(resize, 2), axes, MAX_RANK), 2);
+    assert_true(axes[0] == 1 && axes[1] == 2);
+    session_free(session);
+}
+
 static void refusals_name_their_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -161,6 +213,12 @@ static void refusals_name_their_cause(void **state) {
         {"Resize(x, _, f32([1, 1, 2, 2]), coordinate_transformation_mode=\"tf_crop_and_resize\") "
          "version 13",
          "tf_crop_and_resize"},
+        {"Resize(x, _, f32([1, 1, 2, 2, 2]))", "one entry for each axis"},
+        {"ReduceSum(x, axes=1)", "axes=1"},
+        {"Conv(x, x, strides=2)", "strides=2"},
+        {"DepthToSpace(x, blocksize=1, mode=1)", "mode=1"},
+        {"com.microsoft.GroupQueryAttention(x, x, x, _, _, x, x, _, _, _, _, _, _, _, x)",
+         "normalised heads"},
         {"Scan(x) version 8", "opset 8"},
         {"If(true)", "then_branch"},
     };
@@ -262,12 +320,17 @@ int main(void) {
         cmocka_unit_test(outer_of_nested_scans_is_a_loop),
         cmocka_unit_test(if_keeps_only_the_branches_that_can_run),
         cmocka_unit_test(sequences_resolve_to_their_tensors),
+        cmocka_unit_test(a_position_past_the_parts_is_refused),
         cmocka_unit_test(old_broadcasting_aligns_at_its_axis),
         cmocka_unit_test(complementary_error_function_is_known),
         cmocka_unit_test(four_bit_weights_stay_packed),
         cmocka_unit_test(axes_from_run_time_leave_the_rank_known),
         cmocka_unit_test(tile_with_run_time_repeats_goes_axis_by_axis),
         cmocka_unit_test(lengths_of_dynamic_sequences_bring_a_clip),
+        cmocka_unit_test(an_op_without_a_version_has_its_newest_meaning),
+        cmocka_unit_test(old_softmax_flattens_a_tensor_of_unknown_rank),
+        cmocka_unit_test(means_past_the_pads_are_scaled),
+        cmocka_unit_test(cubic_resizing_keeps_off_leading_axes),
         cmocka_unit_test(refusals_name_their_cause),
         cmocka_unit_test(odd_operands_are_lowered_or_refused),
     };

@@ -46,6 +46,7 @@ static void arithmetic_follows_onnx(void **state) {
         {"Clip(f32([-2, 0, 2]), f32(1), f32(-1)) version 21", "f32[3]", "-1 -1 -1"},
         {"Clip(f32([-2, 0, 2]), _, f32(1)) version 21", "f32[3]", "-2 0 1"},
         {"Clip(f32([-2, 0, 2]), min=-0.5) version 7", "f32[3]", "-0.5 0 2"},
+        {"Clip(f32(-2), f32([0])) version 21", "f32[]", "0"},
         {"PRelu(wave[1,2,2], f32([2, 3])) version 21", "f32[1,2,2]",
          "0.841471 0.909297 0.14112 -2.27041"},
         {"PRelu(Reshape(f32([-1, -1, -1, -1]), [1, 2, 2]), f32([2, 3])) version 21", "f32[1,2,2]",
@@ -229,6 +230,13 @@ static void attention_masks_and_rotates(void **state) {
         {"com.microsoft.Attention(wave[1,2,2], wave[2,6], wave[6], num_heads=2, "
          "unidirectional=1) version 1",
          "f32[1,2,2]", "-2.67512 -1.00244 -1.71651 -0.346161"},
+        /* Only the second token lies between start and end, so each result is its value. */
+        {"com.microsoft.Attention(wave[1,3,1], Reshape(f32([1, 1, 1]), [1, 3]), f32([0, 0, 0]), "
+         "i32([2, 1]), num_heads=1) version 1",
+         "f32[1,3,1]", "0.909297 0.909297 0.909297"},
+        {"com.microsoft.GroupQueryAttention(wave[1,1,1], wave[1,1,1], wave[1,1,1], wave[1,1,3,1], "
+         "wave[1,1,3,1], i32([1]), i32(4), num_heads=1, kv_num_heads=1) : ?[...], ?[...] version 1",
+         "f32[1,1,4,1]", "0.841471 0.841471 0 0", 1},
     };
     assert_cases(cases, COUNT_OF(cases));
 }
