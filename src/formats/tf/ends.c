@@ -82,6 +82,17 @@ static void reach_ops(Search *search, const char *ops, Mark mark) {
             reach(search, node, mark);
 }
 
+/* A branch's constants hang on its condition by a control input alone, from Identity(Switch). */
+static void reach_gated(Search *search, Mark mark) {
+    FOR_EACH_NODE (node, search->graph)
+        for (int i = 0; i < node->control_count; i++) {
+            const Node *pivot = node->controls[i];
+            if (has(search, pivot, FED) && node_is(pivot, "tf.Identity") &&
+                node_is(node_producer(pivot, 0), "tf.Switch"))
+                reach(search, node, mark);
+        }
+}
+
 static void mark_loss_operands(Search *search, int port, Mark mark) {
     FOR_EACH_NODE (node, search->graph)
         if (is_one_of(node, LOSSES))
@@ -109,7 +120,10 @@ static void survey(Search *search) {
     search->has_pruned_loops = exits < back_edges;
     reach_ops(search, "tf.Placeholder", FED);
     spread_forward(search, FED, "");
+    reach_gated(search, FED);
+    spread_forward(search, FED, "");
     reach_ops(search, "tf.Enter tf.Switch tf.RefSwitch", INSIDE);
+    reach_gated(search, INSIDE);
     spread_forward(search, INSIDE, "tf.Exit tf.Merge");
     mark_loss_operands(search, 0, PREDICTION);
     mark_loss_operands(search, 1, LABEL);

@@ -107,6 +107,16 @@ static void by_products_and_plumbing_are_no_ends(void **state) {
                 "x:0 -> y:0");
 }
 
+static void a_choice_between_constants_is_an_end(void **state) {
+    assert_ends(*state,
+        PLACEHOLDER("x") NODE("other", "Abs", IN("x")) NODE("fork", "Switch", IN("x") IN("x"))
+        NODE("switch_f", "Identity", IN("fork")) NODE("switch_t", "Identity", IN("fork:1"))
+        NODE("no", "Const", IN("^switch_f") TENSOR("DT_FLOAT", "", "float_val: 0"))
+        NODE("yes", "Const", IN("^switch_t") TENSOR("DT_FLOAT", "", "float_val: 1"))
+        NODE("dead", "Abs", IN("yes")) NODE("y", "Merge", IN("no") IN("yes")),
+        "x:0 -> other:0 y:0");
+}
+
 static void a_frozen_function_ends_in_its_identities(void **state) {
     assert_ends(*state,
         NODE("x", "Placeholder", ATTR("dtype", "type: DT_FLOAT") ATTR("_user_specified_name", "s: 'x'"))
@@ -215,6 +225,7 @@ int main(void) {
         READING_TEST(savers_asserts_and_unused_inputs_are_no_ends),
         READING_TEST(training_gives_no_ends),
         READING_TEST(by_products_and_plumbing_are_no_ends),
+        READING_TEST(a_choice_between_constants_is_an_end),
         READING_TEST(a_frozen_function_ends_in_its_identities),
         READING_TEST(a_chosen_output_brings_its_input_back),
         READING_TEST(a_read_after_a_write_is_marked),
