@@ -126,7 +126,7 @@ const Pass mvn_fusion_pass = {
     .functions =
         FUNCTIONS({"only_widens", "x wide narrow?",
                    "the casts, if any, go to a wider floating-point type and back", only_widens},
-                  {"spans_channel", "mean count:number",
+                  {"spans_channel", "mean:ReduceMean count:number",
                    "it reduces all axes but axis 1, and they hold `count` elements", spans_channel},
                   {"by_channel", "tensor gamma beta", "the tensor scaled and shifted along axis 1",
                    .build = by_channel}),

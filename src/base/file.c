@@ -68,6 +68,9 @@ char *file_read_text(Arena *arena, const char *path, Error *error) {
     char *text = NULL;
     if (memchr(file.bytes, '\0', file.size)) {
         error_write(error, "%s: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
+    } else if (memchr(file.bytes, '\r', file.size) && !memchr(file.bytes, '\n', file.size)) {
+        error_write(error, "%s: its lines end in CR alone; save it with LF or CRLF line ends",
+                    path);
     } else {
         size_t first = file.size >= 3 && memcmp(file.bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
         char *end = text = arena_allocate(arena, file.size + 1, 1);

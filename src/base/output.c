@@ -91,7 +91,8 @@ bool output_reserve(Output *output, size_t size, Error *error) {
     if (fstatvfs(output->descriptor, &disk) == 0 && disk.f_blocks > 0 &&
         size / disk.f_frsize > disk.f_bfree)
         return error_set(error, "%s: cannot write: it takes %zu MB, and the disk has %zu MB free",
-                         output->path, size >> 20, (size_t)(disk.f_bfree * disk.f_frsize) >> 20);
+                         output->path, (size >> 20) + 1,
+                         (size_t)(disk.f_bfree * disk.f_frsize) >> 20);
     /* Taking the blocks at once saves ext4 a quarter of its time. Not every file system can. */
     return fallocate(output->descriptor, 0, 0, (off_t)size) == 0 ||
            (errno != ENOSPC && ftruncate(output->descriptor, (off_t)size) == 0) ||

@@ -258,6 +258,7 @@ static void learn_facts(Tensor *old, const Tensor *new) {
         tensor_set_constant(old, new->constant);
     else if (new->elements && !old->constant && !old->elements)
         old->elements = new->elements;
+    old->sources |= new->sources;
 }
 
 static void adopt(Edit *edit, Tensor *old, Tensor *new) {

@@ -31,6 +31,7 @@ struct Tensor {
     const char *name;         /* in the user's file; NULL for a tensor that a rewrite made */
     const Constant *constant; /* its value if known, whatever its producer is */
     const Dim *elements;      /* of a small integer tensor that is known in part; or NULL */
+    uint64_t sources;         /* the Parameters that it depends on, as bits; some share one */
     Shape shape;
 };
 

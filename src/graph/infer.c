@@ -165,13 +165,21 @@ static void settle_elements(Arena *arena, Tensor *tensor) {
         tensor->elements = NULL;
 }
 
+static uint64_t sources_of(const Tensor *tensor) {
+    const Node *producer = tensor->producer;
+    return producer->input_count || tensor->constant ? tensor->sources
+                                                     : (uint64_t)1 << producer->id % 64;
+}
+
 /* Files give one name to sizes that differ, such as those of a decoder's tokens and of its mask.
- * So seq - seq and seq == seq are not taken for numbers, which folding would build in. */
+ * So seq - seq and seq == seq are not taken for numbers, which folding would build in, unless
+ * both sides come from the same inputs, as the queries and keys of a self-attention do. */
 static void distrust_cancellation(const Inference *inference) {
     Tensor *output = inference->outputs[0];
     Dim left[MAX_SYMBOLIC_ELEMENTS], right[MAX_SYMBOLIC_ELEMENTS], own[MAX_SYMBOLIC_ELEMENTS];
     if (!output->elements || inference->input_count != 2 ||
-        !node_has_trait(inference->node, OP_ELEMENTWISE))
+        !node_has_trait(inference->node, OP_ELEMENTWISE) ||
+        sources_of(inference->inputs[0]) == sources_of(inference->inputs[1]))
         return;
     int left_count = tensor_dims(inference->inputs[0], left, MAX_SYMBOLIC_ELEMENTS);
     int right_count = tensor_dims(inference->inputs[1], right, MAX_SYMBOLIC_ELEMENTS);
@@ -234,8 +242,12 @@ static bool infer_outputs(Node *node, Tensor *const *inputs, Error *error) {
 bool infer_node(Node *node, Error *error) {
     if (!node->op->infer)
         return true;
+    uint64_t sources = 0;
+    for (int port = 0; port < node->input_count; port++)
+        sources |= sources_of(node_input(node, port));
     for (int port = 0; port < node->output_count; port++) {
         Tensor *output = node->outputs[port];
+        output->sources = sources;
         output->type = TYPE_UNKNOWN;
         output->shape.rank = RANK_UNKNOWN;
         output->constant = NULL;

@@ -77,6 +77,8 @@ static void text_files_read_the_same_however_they_are_saved(void **state) {
     path = support_write_file(&scratch->arena, scratch->folder, "wide", "\xff\xfeo\0n\0", 6);
     assert_null(file_read_text(&scratch->arena, path, &error));
     assert_contains(error.message, "wide: it is not UTF-8");
+    assert_null(file_read_text(&scratch->arena, scratch_write(scratch, "old", "one\rtwo"), &error));
+    assert_contains(error.message, "old: its lines end in CR alone");
 }
 
 int main(void) {

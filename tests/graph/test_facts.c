@@ -129,13 +129,19 @@ static void symbols_pass_through_shape_arithmetic(void **state) {
     session_free(session);
 }
 
-static void sizes_that_share_a_name_do_not_cancel_to_a_constant(void **state) {
+static void sizes_cancel_only_if_they_come_from_the_same_inputs(void **state) {
     (void)state;
     Session *session =
         support_run("tokens = Parameter() : i64[1,seq]\nmask = Parameter() : i64[1,seq]\n"
                     "past = Subtract(ShapeOf(mask), ShapeOf(tokens))\ny = Result(past)\n",
                     NULL);
     assert_ops(session, "ShapeOf ShapeOf Subtract");
+    session_free(session);
+    session =
+        support_run("tokens = Parameter() : i64[1,seq]\nmask = Parameter() : i64[1,seq]\n"
+                    "past = Subtract(ShapeOf(Abs(tokens)), ShapeOf(tokens))\ny = Result(past)\n",
+                    NULL);
+    assert_ops(session, "");
     session_free(session);
 }
 
@@ -147,7 +153,7 @@ int main(void) {
         cmocka_unit_test(a_run_of_floats_narrows_as_each_does_alone),
         cmocka_unit_test(four_bit_integers_pack_low_half_first),
         cmocka_unit_test(large_values_are_recipes_and_growth_is_not_folded),
-        cmocka_unit_test(sizes_that_share_a_name_do_not_cancel_to_a_constant),
+        cmocka_unit_test(sizes_cancel_only_if_they_come_from_the_same_inputs),
         cmocka_unit_test(symbols_pass_through_shape_arithmetic),
     };
     return cmocka_run_group_tests_name("facts", tests, NULL, NULL);
