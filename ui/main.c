@@ -1,5 +1,4 @@
 #include <locale.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -14,18 +13,11 @@ static void allow_many_open_files(void) {
     }
 }
 
-/* Tensors come and go by the megabyte. Handing each back to the kernel means faulting it in anew.
- */
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-}
-
 int main(int count, char **words) {
     /* Only the character set: numbers are read and written alike in every locale. */
     setlocale(LC_CTYPE, "");
     allow_many_open_files();
-    keep_freed_memory();
+    memory_prepare_heap();
     int status = commands_run(count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("graphstep: cannot write the output");

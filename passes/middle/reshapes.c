@@ -138,8 +138,16 @@ static void merge(PassRun *run, Node *second) {
     pass_commit(run, &edit);
 }
 
+/* A merged chain may follow a reduction or a Transpose that its last node did not. */
+static void merge_twice(PassRun *run, Node *node) {
+    const Tensor *result = node->outputs[0];
+    merge(run, node);
+    if (result->producer != node && is_reshaping(result->producer))
+        merge(run, result->producer);
+}
+
 static void merge_reshapes(PassRun *run) {
-    pass_visit(run, "Reshape Squeeze Unsqueeze", merge);
+    pass_visit(run, "Reshape Squeeze Unsqueeze", merge_twice);
 }
 
 const Pass shape_simplify_pass = {

@@ -1,5 +1,6 @@
 #include "src/base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -27,4 +28,18 @@ void memory_prefer_huge_pages(void *memory, size_t size) {
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (size >= skipped + HUGE_PAGE)
         madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+/* Tensors come and go by the megabyte, and handing each back to the kernel means faulting it in
+ * anew. And page faults are a quarter of the time of opening a small model. */
+void memory_prepare_heap(void) {
+    enum {
+        FIRST_STRETCH = 16 << 20
+    };
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    void *stretch = malloc(FIRST_STRETCH);
+    if (stretch)
+        memory_prefer_huge_pages(stretch, FIRST_STRETCH);
+    free(stretch);
 }

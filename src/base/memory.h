@@ -13,6 +13,9 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+/* For speed only; a program calls it first. */
+void memory_prepare_heap(void);
+
 /* Zeroed. The caller frees it. */
 NEVER_NULL void *memory_allocate(size_t count, size_t size);
 /* Returns `items` with room for more than `*capacity` of them, and updates `*capacity`. */

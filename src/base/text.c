@@ -184,15 +184,9 @@ static bool ends_word(char character) {
 }
 
 bool string_in_words(const char *word, const char *words) {
-    for (const char *at = words; *at; at += *at != '\0') {
-        const char *letter = word;
-        for (; !ends_word(*at) && *at == *letter; at++)
-            letter++;
-        if (!*letter && ends_word(*at) && letter != word)
-            return true;
-        while (!ends_word(*at))
-            at++;
-    }
+    for (const char *at = words; *word && (at = strstr(at, word)); at++)
+        if ((at == words || ends_word(at[-1])) && ends_word(at[strlen(word)]))
+            return !strpbrk(word, " |");
     return false;
 }
 

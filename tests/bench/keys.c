@@ -77,6 +77,7 @@ static void time_walk(App *app, size_t index) {
 
 int main(int count, char **words) {
     setlocale(LC_CTYPE, "C.UTF-8");
+    memory_prepare_heap();
     Error error = {"usage: keys [--first-screen] MODEL"};
     bool first_screen_only = count == 3 && string_equal(words[1], "--first-screen");
     double start = milliseconds_now();
