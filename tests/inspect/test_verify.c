@@ -130,8 +130,8 @@ static void test_sound_rewrites_raise_no_alarm(void **state) {
         "x = Parameter() : f32[8]\ns = Sigmoid(x)\ny = Result(Multiply(s, Multiply(s, x)))\n",
         "x = Parameter() : f32[n,4]\nzeros = Broadcast(0.0, ShapeOf(x))\ny = Result(Exp(Add(zeros, Tanh(x))))\nz = Result(zeros)\n",
         "x = Parameter() : i32[2]\ny = Result(Add(Broadcast(1.0, x), Broadcast(1.0, x)))\n",
-        "x = Parameter() : f32[3,3,3,3]\na = Transpose(x, [0,3,1,2])\nb = Transpose(a, [0,3,1,2])\n"
-        "y = Result(Transpose(Maximum(a, b), [0,2,3,1]))\nz = Result(ReduceSum(b, [3]))\n",
+        ("x = Parameter() : f32[3,3,3,3]\na = Transpose(x, [0,3,1,2])\nb = Transpose(a, [0,3,1,2])\n"
+         "y = Result(Transpose(Maximum(a, b), [0,2,3,1]))\nz = Result(ReduceSum(b, [3]))\n"),
     };
     for (size_t i = 0; i < COUNT_OF(graphs); i++) {
         Session *session = support_run(graphs[i], NULL);
