@@ -102,7 +102,7 @@ static Node *create(Edit *edit, const NodeSpec *spec) {
     const Node *origin = spec->origin ? spec->origin : root_origin(edit);
     const char *name = spec->name ? spec->name : derive_name(edit, origin, spec->op);
     Node *node = node_create(edit->graph, spec->op, name, (int)spec->inputs.count);
-    for (int port = 0; port < node->input_count; port++)
+    for (size_t port = 0; port < spec->inputs.count; port++)
         node->inputs[port].tensor = spec->inputs.items[port];
     node->origin = origin ? origin : node;
     node->made_by = (uint32_t)edit->model->history.step + 1;

@@ -216,11 +216,11 @@ static bool parse_number(const char *word, Value *number) {
         *number = value_boolean(tolower(word[0]) == 't');
         return true;
     }
+    if (string_equal(word, "?"))
+        word = "-1";
     char *end;
     errno = 0;
-    *number = value_integer(string_equal(word, "?") ? -1 : strtoll(word, &end, 10));
-    if (string_equal(word, "?"))
-        return true;
+    *number = value_integer(strtoll(word, &end, 10));
     if (*end || errno)
         *number = value_real(strtod(word, &end));
     return end != word && !*end;

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from timing import marked, milliseconds, print_heading, print_row, time_process
+from timing import Command, marked, milliseconds, print_heading, print_row, time_process
 
 COMMANDS = "convert", "info", "show", "trace", "why", "diff", "verify"
 Lines = Iterator[str]
@@ -67,8 +67,8 @@ SHAPES: list[tuple[str, Callable[[int], Lines], int]] = [
 def measure(program: str, command: str, models: list[Path], scratch: Path) -> str:
     costs = []
     for model in models:
-        more = {"convert": ["-o", scratch / "m.xml"], "diff": [model]}.get(command, [])
-        costs.append(time_process([program, command, model, *more], scratch, 3))
+        more: dict[str, Command] = {"convert": ["-o", scratch / "m.xml"], "diff": [model]}
+        costs.append(time_process([program, command, model, *more.get(command, [])], scratch, 3))
     small, large = costs
     ratios = large.seconds / small.seconds, large.megabytes / small.megabytes
     both = ", ".join(marked(f"{ratio:.1f}", ratio <= 12) for ratio in ratios)

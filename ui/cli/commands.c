@@ -104,8 +104,8 @@ static int refuse_option(const OptionTable *table, int code, const char *word) {
     if (!string_starts_with(word, "--"))
         return command_misuse("there is no option '-%c'", optopt);
     Nearest nearest = {word + 2};
-    for (size_t i = 0; i < table->options.count; i++)
-        nearest_consider(&nearest, table->options.items[i]->name);
+    for (const struct option *option = table->for_getopt.items; option->name; option++)
+        nearest_consider(&nearest, option->name);
     if (nearest.best)
         return command_misuse("there is no option '%s'; did you mean --%s?", word, nearest.best);
     return command_misuse("there is no option '%s'", word);

@@ -2,7 +2,6 @@
 #include "src/inspect/unsupported.h"
 #include "ui/cli/command.h"
 
-
 static int run(const Arguments *arguments) {
     Session *session = command_open(arguments);
     if (!session)

@@ -60,15 +60,28 @@ static json_t *json_pipeline(const Pipeline *pipeline) {
     return json_pack("{so}", "passes", passes);
 }
 
-static void print_answer(const Arguments *arguments, const Pipeline *pipeline, const Stage *stage) {
+static int list_passes(const Arguments *arguments, const Pipeline *pipeline) {
     Text text = {0};
     if (arguments->json)
-        command_print_json(stage ? json_stage(stage) : json_pipeline(pipeline));
-    else if (stage)
-        print_pass(&text, stage->pass, &arguments->setup);
+        command_print_json(json_pipeline(pipeline));
     else
         print_pipeline(&text, pipeline);
     command_print(&text);
+    return EXIT_DONE;
+}
+
+static int describe_pass(const Arguments *arguments, const Pipeline *pipeline) {
+    Error error;
+    int index = pipeline_find(pipeline, arguments->operands[0], &error);
+    if (index < 0)
+        return command_fail(&error);
+    Text text = {0};
+    if (arguments->json)
+        command_print_json(json_stage(&pipeline->stages.items[index]));
+    else
+        print_pass(&text, pipeline->stages.items[index].pass, &arguments->setup);
+    command_print(&text);
+    return EXIT_DONE;
 }
 
 static int run(const Arguments *arguments) {
@@ -76,12 +89,9 @@ static int run(const Arguments *arguments) {
     Pipeline *pipeline = setup_create_pipeline(&arguments->setup, &error);
     if (!pipeline)
         return command_fail(&error);
-    bool is_named = arguments->operand_count > 0;
-    int index = is_named ? pipeline_find(pipeline, arguments->operands[0], &error) : 0;
-    if (index >= 0)
-        print_answer(arguments, pipeline, is_named ? &pipeline->stages.items[index] : NULL);
+    int status = (arguments->operand_count ? describe_pass : list_passes)(arguments, pipeline);
     pipeline_free(pipeline);
-    return index >= 0 ? EXIT_DONE : command_fail(&error);
+    return status;
 }
 
 const Command passes_command = {

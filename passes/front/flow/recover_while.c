@@ -27,7 +27,7 @@ static void add_variable(Frame *frame, Node *merge) {
     int back = merge_back_port(merge);
     Variable variable = {node_producer(merge, 1 - back), merge,
                          .next = node_input(node_producer(merge, back), 0)};
-    if (merge->input_count != 2 || !merge->output_count || !variable.next ||
+    if (merge->input_count != 2 || !merge->output_count || !variable.next || !variable.enter ||
         !node_is_one_of(variable.enter, ENTER) || !node_input(variable.enter, 0)) {
         edit_fail(&frame->edit, "%s does not join an Enter and a NextIteration", merge->name);
         return;
