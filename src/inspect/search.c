@@ -19,6 +19,7 @@ typedef struct Word {
 typedef struct Query {
     Arena arena;
     const Model *model;
+    bool has_bracket;
     const Rule *pattern;
     LIST(Word) words;
 } Query;
@@ -96,7 +97,11 @@ static bool has_word(const Query *query, Word *word, const Node *node) {
 
 static bool matches(Query *query, Node *node) {
     if (query->pattern)
-        return node_is_present(node) && pattern_matches(query->pattern, node);
+        return pattern_may_end_in(query->pattern->pattern, node->op) && node_is_present(node) &&
+               pattern_matches(query->pattern, node);
+    /* Every key of a half-typed pattern comes here, and next to no name can match it. */
+    if (query->has_bracket && !strchr(node->name, '('))
+        return false;
     for (size_t i = 0; i < query->words.count; i++)
         if (!has_word(query, &query->words.items[i], node))
             return false;
@@ -139,14 +144,13 @@ static void collect(Query *query, const NodeList *candidates, const char *text, 
 
 bool search_nodes(Model *model, const NodeList *candidates, const char *text, size_t limit,
                   NodeList *found, Error *error) {
-    Query query = {.model = model};
-    bool has_bracket = strchr(text, '(') != NULL;
-    if (has_bracket)
+    Query query = {.model = model, .has_bracket = strchr(text, '(') != NULL};
+    if (query.has_bracket)
         query.pattern = pattern_parse(&query.arena, model->families, text, error);
     split_words(&query, text);
     collect(&query, candidates, text, limit, found);
     /* What is no pattern may be a name with a bracket in it. */
-    bool is_valid = !has_bracket || query.pattern || found->count > 0;
+    bool is_valid = !query.has_bracket || query.pattern || found->count > 0;
     for (size_t i = 0; i < query.words.count; i++)
         map_free(&query.words.items[i].verdicts);
     LIST_FREE(&query.words);

@@ -52,15 +52,16 @@ static void press(Walk *walk, const char *keys) {
     await_twin(walk);
 }
 
+/* The leak check is left to the twin: it spins for ever if the terminal closes while it runs. */
 static void start(Walk *walk, int width, int height, const char *environment) {
     if (!string_starts_with(tmux(walk, "-V"), "tmux "))
         skip();
     char *program = realpath(GRAPHSTEP_PROGRAM, NULL);
-    tmux(walk,
-         arena_format(&walk->arena,
-                      "new-session -d -c %s 'read go; %s %s %s; echo status $?; read end' \\; "
-                      "set status off \\; resize-window -x %d -y %d \\; send-keys Enter",
-                      walk->folder, environment, program, walk->model, width, height));
+    tmux(walk, arena_format(&walk->arena,
+                            "new-session -d -c %s 'read go; ASAN_OPTIONS=detect_leaks=0 %s %s %s; "
+                            "echo status $?; read end' \\; "
+                            "set status off \\; resize-window -x %d -y %d \\; send-keys Enter",
+                            walk->folder, environment, program, walk->model, width, height));
     free(program);
     walk->twin = screen_open(support_open(walk->model), width, height);
 }
