@@ -55,6 +55,8 @@ static Value attribute_or_none(const Node *node, const char *name) {
 
 int64_t node_integer(const Node *node, const char *name, int64_t fallback) {
     Value value = attribute_or_none(node, name);
+    if (value.kind == VALUE_REAL && !value_coerce(NULL, value, VALUE_INTEGER, &value))
+        return fallback;
     bool is_integer =
         value.kind == VALUE_INTEGER || value.kind == VALUE_BOOLEAN || value.kind == VALUE_TYPE;
     return is_integer ? value.integer : fallback;

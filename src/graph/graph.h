@@ -146,7 +146,7 @@ Tensors node_inputs(const Node *node);
 
 /* A node whose op has a row has every attribute of that row, in its order and of its kind. For
  * other nodes the getters give `fallback`, or an empty list, if the attribute is absent or of
- * another kind. node_integer also reads booleans and element types. */
+ * another kind. node_integer also reads booleans, element types and whole reals. */
 const Value *node_attribute(const Node *node, const char *name);
 int64_t node_integer(const Node *node, const char *name, int64_t fallback);
 double node_real(const Node *node, const char *name, double fallback);

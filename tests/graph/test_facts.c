@@ -145,6 +145,15 @@ static void sizes_cancel_only_if_they_come_from_the_same_inputs(void **state) {
     session_free(session);
 }
 
+static void an_integer_attribute_may_be_written_as_a_whole_real(void **state) {
+    (void)state;
+    Session *session = support_run(
+        "x = Parameter() : f32[2,3,4]\nflat = onnx.Flatten(x, axis=2.0)\ny = Result(flat)\n", NULL);
+    assert_string_equal(tensor_label(NULL, node_named(session, "flat")->outputs[0]).text,
+                        "f32[6,4]");
+    session_free(session);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_polynomials_are_one_dim),
@@ -154,6 +163,7 @@ int main(void) {
         cmocka_unit_test(four_bit_integers_pack_low_half_first),
         cmocka_unit_test(large_values_are_recipes_and_growth_is_not_folded),
         cmocka_unit_test(sizes_cancel_only_if_they_come_from_the_same_inputs),
+        cmocka_unit_test(an_integer_attribute_may_be_written_as_a_whole_real),
         cmocka_unit_test(symbols_pass_through_shape_arithmetic),
     };
     return cmocka_run_group_tests_name("facts", tests, NULL, NULL);
