@@ -53,7 +53,8 @@ static const ForeignKind kinds[] = {
      0,
      NULL,
      {".gz", ".tgz", ".tar", ".xz"}},
-    {"this is a checkpoint, which holds variables and no finished graph; restore it in the program that wrote it, and export a SavedModel or ONNX",
+    {"this is a checkpoint, which holds variables and no finished graph; restore it in the "
+     "program that wrote it, and export a SavedModel or ONNX",
      NULL,
      0,
      NULL,

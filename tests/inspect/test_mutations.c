@@ -103,9 +103,14 @@ static bool change_constant(Mutant *mutant, Line *line, const char **operand) {
 
 static bool feed_at_run_time(Mutant *mutant, Line *line, const char **operand) {
     (void)line;
-    if (!is_number(*operand))
+    const char *type = is_number(*operand) ? " : f32[]" : NULL;
+    for (int i = 0; i < mutant->line_count; i++)
+        if (string_equal(mutant->lines[i].name, *operand) &&
+            string_equal(mutant->lines[i].op, "Const"))
+            type = mutant->lines[i].rest;
+    if (!type)
         return false;
-    text_append(&mutant->before, "fed = Parameter() : f32[]\n");
+    text_format(&mutant->before, "fed = Parameter()%s\n", type);
     return (*operand = "fed");
 }
 
@@ -232,14 +237,14 @@ static bool has_site(const char *pass, const char *rule) {
     return false;
 }
 
-static void every_rule_of_every_fusion_has_a_site(void **state) {
+static void every_rule_has_a_site(void **state) {
     (void)state;
     Error error;
     Pipeline *pipeline = setup_create_pipeline(&(Setup){.passes = builtin_passes}, &error);
     assert_ok(pipeline, &error);
     for (size_t i = 0; i < pipeline->stages.count; i++) {
         const Stage *stage = &pipeline->stages.items[i];
-        const Rule *rule = stage->rules && stage->pass->is_fusion ? stage->rules->rules : NULL;
+        const Rule *rule = stage->rules ? stage->rules->rules : NULL;
         for (; rule; rule = rule->next)
             if (rule->rewrite && !has_site(stage->pass->name, rule->name))
                 fail_msg("tests/support/sites.c lacks rule %s of %s", rule->name,
@@ -251,7 +256,7 @@ static void every_rule_of_every_fusion_has_a_site(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_miss_names_the_mutated_node_and_no_fused_site),
-        cmocka_unit_test(every_rule_of_every_fusion_has_a_site),
+        cmocka_unit_test(every_rule_has_a_site),
     };
     return cmocka_run_group_tests_name("mutations", tests, NULL, NULL);
 }

@@ -116,6 +116,20 @@ const Site fusion_sites[] = {
      "conv = Convolution(lift, w, " WINDOW ")\ndrop = Squeeze(conv, [2])\n"
      "out = BatchToSpace(drop, [1,1,2], [0,0,0], [0,0,0])\n",
      "ReduceMax Unsqueeze Convolution Squeeze"},
+    {"batchnorm-decompose", "scale-and-shift",
+     "gamma = Const([2, 3, 4, 5]) : f32[4]\nbeta = Const([0.5, 1, 2, 3]) : f32[4]\n"
+     "mean = Const([1, -1, 0, 2]) : f32[4]\nvar = Const([4, 9, 1, 2]) : f32[4]\n"
+     "out = BatchNormInference(x, gamma, beta, mean, var, epsilon=0.01)\n",
+     "Multiply Add"},
+    {"linear-merge", "two-factors", "first = Multiply(x, 3)\nout = Multiply(first, 0.25)\n",
+     "Multiply"},
+    {"linear-merge", "two-terms", "first = Add(x, 3)\nout = Add(first, 0.25)\n", "Add"},
+    {"linear-merge", "factor-over-sum",
+     "first = Multiply(x, 3)\nsum = Add(first, 2)\nout = Multiply(sum, 0.25)\n", "Multiply Add"},
+    {"matmul-transpose-fusion", "second-operand",
+     "swap = Transpose(k, [0,1,3,2])\nout = MatMul(x, swap)\n", "MatMul"},
+    {"matmul-transpose-fusion", "first-operand",
+     "swap = Transpose(x, [0,1,3,2])\nout = MatMul(swap, k)\n", "MatMul"},
     {"reduce-merge", "chain", "first = ReduceSum(x, [1])\nout = ReduceSum(first, [2])\n",
      "ReduceSum"},
     {0},

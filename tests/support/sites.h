@@ -1,4 +1,4 @@
-/* One site for each rule of each fusion: lines of a text graph, one node a line, that read the
+/* One site for each built-in rule: lines of a text graph, one node a line, that read the
  * tensor x of type f32[2,4,6,6] and end in the node `out`. */
 #pragma once
 
